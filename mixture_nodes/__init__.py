@@ -1,0 +1,1 @@
+"""Contact states, anomalies and learned compliant motion for robot arms."""

@@ -1,0 +1,4 @@
+# A learned path, with its spread and stiffness.
+
+std_msgs/Header header
+ImpedancePoint[] points
