@@ -1,0 +1,131 @@
+"""Both halves of an EM step as matrix products.
+
+A squared distance is linear in the products of (1, x - centre) with itself, and the weighted sums
+of those same products are the moments that the next estimate needs. Expanding about a distant
+centre cancels digits, so a component that lies far from the others gets a centre of its own.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from .arrays import Array
+from .gaussians import Gaussians, floored
+
+FARTHEST_SQUARED = 1e5  # In variances. Costs five of float64's sixteen digits.
+BLOCK_VALUES = 90_000
+
+
+@cache
+def _pairs(n_features: int) -> tuple[Array, Array, Array, Array]:
+    """Index the upper triangle: rows, columns, each pair's multiplicity, and the way back."""
+    first, second = np.triu_indices(n_features + 1)
+    place = np.zeros((n_features + 1, n_features + 1), dtype=int)
+    place[first, second] = place[second, first] = np.arange(len(first))
+    return first, second, np.where(first == second, 1.0, 2.0), place
+
+
+def blocks(n_rows: int, n_features: int) -> list[slice]:
+    """Split rows so that a block's products stay in the processor's cache."""
+    size = max(BLOCK_VALUES // (len(_pairs(n_features)[0]) + 8), 256)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+class Moments:
+    """Scores blocks of rows under `gaussians`, and gathers what re-estimates them.
+
+    Blocks are (n_features, n_rows), and results (n_gaussians, n_rows): long rows are what NumPy
+    works through fastest.
+    """
+
+    def __init__(self, gaussians: Gaussians, log_weights: Array) -> None:
+        self.gaussians = gaussians
+        means, whiteners = gaussians.means, gaussians.whiteners
+        shared = means.sum(axis=0) / len(means)
+        reach = np.square(np.abs(whiteners) @ np.abs(means - shared)[:, :, None]).sum(axis=(1, 2))
+        far = reach > FARTHEST_SQUARED
+        self.centres = np.where(far[:, None], means, shared)
+        self.groups: list[tuple[Array, Array | slice]] = [(shared, slice(None))]
+        if far.any():
+            self.groups = [(shared, np.flatnonzero(~far))]
+            self.groups += [(means[k], slice(k, k + 1)) for k in np.flatnonzero(far)]
+
+        first, second, multiplicity, _ = _pairs(gaussians.n_features)
+        shift = whiteners @ (self.centres - means)[:, :, None]
+        affine = np.concatenate([shift, whiteners], axis=2)
+        self.coefficients = (affine.swapaxes(1, 2) @ affine)[:, first, second] * multiplicity
+        self.log_peaks = gaussians.log_peaks + np.maximum(log_weights, -1e300)
+        if gaussians.dof is None:
+            self.coefficients *= -0.5
+            self.coefficients[:, 0] += self.log_peaks
+        self.sums = np.zeros_like(self.coefficients)
+        self.counts = self.sums[:, 0] if gaussians.dof is None else np.zeros(len(means))
+
+    def products(self, block: Array) -> list[Array]:
+        """The block's products about each centre."""
+        size = len(block) + 1
+        result = []
+        for centre, _ in self.groups:
+            products = np.empty((self.sums.shape[1], block.shape[1]))
+            products[0] = 1
+            np.subtract(block, centre[:, None], out=products[1:size])
+            row = size
+            for i in range(1, size):
+                np.multiply(products[i], products[i:size], out=products[row : row + size - i])
+                row += size - i
+            result.append(products)
+        return result
+
+    def _expand(self, products: list[Array]) -> Array:
+        if len(products) == 1:
+            return self.coefficients @ products[0]
+        result = np.empty((self.gaussians.n, products[0].shape[1]))
+        for (_, members), about_centre in zip(self.groups, products):
+            result[members] = self.coefficients[members] @ about_centre
+        return result
+
+    def log_densities(self, products: list[Array]) -> Array:
+        """Log weight plus log density."""
+        if self.gaussians.dof is None:
+            return self._expand(products)
+        return self.gaussians.log_falloff(self._expand(products)) + self.log_peaks[:, None]
+
+    def add(self, products: list[Array], responsibilities: Array) -> None:
+        """Count a block. Under heavy tails, distant rows count less (Peel and McLachlan, 2000)."""
+        dof = self.gaussians.dof
+        if dof is not None:
+            self.counts += responsibilities.sum(axis=1)
+            trust = (dof + self.gaussians.n_features) / (dof + self._expand(products))
+            responsibilities = responsibilities * trust
+        for (_, members), about_centre in zip(self.groups, products):
+            self.sums[members] += responsibilities[members] @ about_centre.T
+
+    @property
+    def unvisited(self) -> Array:
+        """Mark the Gaussians that no row belongs to."""
+        return self.counts < 1e-8
+
+    def estimate(self, floor: Array, diagonal: bool) -> Gaussians:
+        """The likeliest Gaussians for what was added. Unvisited ones stay as they were."""
+        old, unvisited = self.gaussians, self.unvisited
+        sums = self.sums[:, _pairs(old.n_features)[3]]
+        weight = sums[:, :1, :1] + 1e-300
+        shift = sums[:, 1:, :1] / weight
+        scatter = sums[:, 1:, 1:] - weight * (shift * shift.swapaxes(1, 2))
+        means = self.centres + shift[:, :, 0]
+        covariances = scatter / (self.counts[:, None, None] + 1e-300)
+        if unvisited.any():
+            means[unvisited] = old.means[unvisited]
+            covariances[unvisited] = old.covariances[unvisited]
+        return Gaussians(means, floored(covariances, floor, diagonal), old.dof)
+
+
+def has_converged(history: list[float], tolerance: float, n_rows: int) -> bool:
+    """Whether the last step's gain is small beside all the gain so far, or beside the rows.
+
+    The log-likelihood itself shifts with the units, so it cannot be the yardstick.
+    """
+    if len(history) < 2:
+        return False
+    yardstick = min(max(history[-1] - history[0], 1.0), n_rows)
+    return abs(history[-1] - history[-2]) < tolerance * yardstick
