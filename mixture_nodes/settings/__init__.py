@@ -1,0 +1,1 @@
+"""Parameters: their declarations, the robot presets, and the YAML that sets them."""

@@ -1,0 +1,93 @@
+"""ROS parameter files, read the same way by the nodes and the command line.
+
+ROS applies defaults in silence when a key or a node's name is misspelt. Here both are errors.
+"""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import InputError, nearest
+from ..files import read_yaml
+from .parameters import NODES
+from .robots import ROBOTS
+from .schema import Settings
+
+S = TypeVar('S', bound=Settings)
+DECLARED = {declared.name: declared for kind in NODES.values() for declared in fields(kind)}
+ROS_OWN = ('use_sim_time',)
+
+
+def make_settings(kind: type[S], values: Mapping[str, Any]) -> S:
+    """Check `values`, laid over the robot's preset. Other nodes' parameters are passed over."""
+    merged = {**ROBOTS.get(str(values.get('robot')), {}), **values}
+    return kind(**{f.name: merged[f.name] for f in fields(kind) if f.name in merged})
+
+
+def check_names(names: Iterable[Any], where: str, node: str | None = None) -> None:
+    """Refuse a parameter that `node`, or else every node, lacks."""
+    valid = [*(DECLARED if node is None else (f.name for f in fields(NODES[node]))), *ROS_OWN]
+    for name in names:
+        if name not in valid:
+            owner = f'{node} has no' if node else 'there is no'
+            hint = nearest(str(name), valid)
+            raise InputError(f'{where}: {owner} parameter {name}; did you mean {hint}?')
+
+
+def read_config(path: Path | str, node: str, full_name: str | None = None) -> dict[str, Any]:
+    """The values that a file gives a kind of node, whose live name is `full_name`.
+
+    A section for the node outranks one for all nodes. A bare name holds in any namespace, and
+    offline so does every name. Relative paths start at the file's folder.
+    """
+    name = (full_name or node).rsplit('/', 1)[-1]
+    general: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    strays, has_own = [], False
+    for key, values in _sections(read_yaml(path) or {}, '', str(path)):
+        last = key.rsplit('/', 1)[-1]
+        matches = full_name is None or key == last or _matches(key, full_name)
+        if last == name and matches:
+            if full_name is None and has_own and key != last:
+                raise InputError(f'{path} sets {name} for several arms; keep one arm in a file')
+            check_names(values, str(path), node)
+            own, has_own = {**own, **values}, True
+        elif '*' in last and matches:
+            check_names(values, str(path))
+            general.update(values)
+        elif last in NODES:
+            check_names(values, str(path), last)
+            strays += [key] * (last == node)
+        elif set(values) & set(DECLARED) or difflib.get_close_matches(last, NODES, cutoff=0.8):
+            strays.append(key)
+    if strays and not has_own:
+        wanted = full_name if strays[0].endswith(node) else nearest(strays[0], {*NODES, name})
+        raise InputError(f'{path} is keyed to {strays[0]}, not this node; did you mean {wanted}?')
+    merged = {**general, **own}
+    for key, value in merged.items():
+        if key in DECLARED and DECLARED[key].metadata['path'] and value and isinstance(value, str):
+            merged[key] = str(Path(path).parent / Path(value).expanduser())
+    return merged
+
+
+def _sections(tree: Any, key: str, where: str) -> Iterator[tuple[str, dict]]:
+    """Yield (node name, parameters). Namespaces may be nested keys."""
+    if not isinstance(tree, dict) or (not key and 'ros__parameters' in tree):
+        raise InputError(
+            f"{where}: {key or 'the file'} is out of place; parameters go under a node's name "
+            'and then ros__parameters, with two underscores'
+        )
+    for name, branch in tree.items():
+        if name == 'ros__parameters' and isinstance(branch or {}, dict):
+            yield key, branch or {}
+        else:
+            yield from _sections(branch, f'{key}/{name}'.strip('/'), where)
+
+
+def _matches(pattern: str, full_name: str) -> bool:
+    wild = {'**': '(/[^/]+)*', '*': '/[^/]+'}
+    parts = [wild.get(part, '/' + re.escape(part)) for part in pattern.split('/')]
+    return re.fullmatch(''.join(parts), full_name) is not None
