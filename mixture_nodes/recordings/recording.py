@@ -1,0 +1,126 @@
+"""What bags and tables have in common: samples that a pipeline turns into readings."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..models.arrays import Array
+from ..settings.parameters import Inputs
+from ..signals.pipeline import Needs, Pipeline
+from ..signals.samples import Frames, Readings, Samples, Status, joined
+from .labels import Labels, labels_path, read_intervals
+
+log = logging.getLogger(__name__)
+
+Block = list[tuple[str, Samples]]
+
+
+class Recording(ABC):
+    """One run of the arm. `streams` are those of `Pipeline` that it can supply."""
+
+    def __init__(self, path: Path, settings: Inputs) -> None:
+        self.path, self.settings = path, settings
+        self.streams: list[str] = []
+        self.urdf = ''
+        self.has_orientation = True
+        self.frames = Frames()  # Known once readings have been taken.
+        self.progress = 0.0  # The share that `blocks` has gone through.
+
+    @abstractmethod
+    def blocks(self, streams: Sequence[str]) -> Iterator[Block]:
+        """The samples of those streams, a few thousand at a time."""
+
+    @abstractmethod
+    def lacks(self, stream: str) -> str:
+        """Say that a stream is missing, what there is instead, and what to do."""
+
+    @abstractmethod
+    def own_labels(self) -> Labels | None:
+        """The labels inside the recording."""
+
+    @property
+    def motion_stream(self) -> str | None:
+        """Where the tool's motion comes from, if anywhere."""
+        by_joints = 'joints' in self.streams and (self.urdf or self.settings.urdf)
+        if 'pose' in self.streams and (self.settings.pose_topic or not by_joints):
+            return 'pose'
+        return 'joints' if by_joints else None
+
+    def span(self) -> tuple[int, int]:
+        """The earliest and the latest stamp."""
+        ends = [s.stamps[[0, -1]] for b in self.blocks(self.streams) for _, s in b if len(s.stamps)]
+        return int(np.min(ends)), int(np.max(ends))
+
+    def start(self) -> int:
+        """The first stamp, from which a labels file counts."""
+        block = next(self.blocks(self.streams), [])
+        return min(
+            (int(samples.stamps[0]) for _, samples in block if len(samples.stamps)), default=0
+        )
+
+    def labels(self, stamps: Array) -> Array:
+        """The state's name at each stamp, or ''. A labels file outranks labels inside."""
+        beside = labels_path(self.path)
+        labels = read_intervals(beside, self.start()) if beside.exists() else self.own_labels()
+        return labels.at(stamps) if labels else np.full(len(stamps), '', dtype=object)
+
+    def pipeline(self, needs: Needs) -> Pipeline:
+        """A pipeline for this recording's streams."""
+        pose_topic = 'pose' if self.motion_stream == 'pose' else ''
+        pipeline = Pipeline(replace(self.settings, pose_topic=pose_topic), needs)
+        if pipeline.uses_urdf and not self.motion_stream and 'joints' in self.streams:
+            raise InputError(
+                f"{self.path} has joint states but no robot description, and the tool's motion "
+                'is needed; give the URDF with --urdf'
+            )
+        for stream in pipeline.streams:
+            if stream not in self.streams:
+                raise InputError(self.lacks(stream))
+        if self.settings.payload_mass_kg and needs.wrench and not self.has_orientation:
+            raise InputError(f'{self.path} has no qx qy qz qw, which payload_mass_kg needs')
+        pipeline.describe(pipeline.urdf or self.urdf)
+        return pipeline
+
+    def readings(self, needs: Needs) -> Iterator[Readings]:
+        """The readings in batches, in constant memory."""
+        pipeline, count = self.pipeline(needs), 0
+        for block in self.blocks(pipeline.streams):
+            try:
+                for stream, samples in block:
+                    pipeline.add(stream, samples)
+            except InputError as error:
+                raise InputError(f'{self.path}: {error}') from None
+            for readings in pipeline.take():
+                count, self.frames = count + len(readings), pipeline.frames
+                yield readings
+        if not count:
+            hints = [source.hint for source in pipeline.sources.values() if source.hint]
+            for stream, line in pipeline.windows.timelines.items():
+                if line.last is None and not hints:
+                    raise InputError(self.lacks(stream))
+            cause = hints[0] if hints else 'its stamps do not advance, or do not overlap'
+            raise InputError(f'{self.path} gives no readings: {cause}')
+        yield from pipeline.take(final=True)
+        for stream, line in pipeline.windows.timelines.items():
+            if line.dropped > 0.05 * line.accepted:
+                log.warning(
+                    f'{self.path}: {line.dropped} {stream} samples had repeated or disordered '
+                    'stamps, and were left out.'
+                )
+
+    def whole(self, needs: Needs) -> Readings:
+        """All the readings at once. Where time jumped, one is marked stale to show the break."""
+        batches = list(self.readings(needs))
+        for before, after in zip(batches, batches[1:]):
+            if after.restarted:
+                before.codes[-1], before.values[-1] = Status.STALE, np.nan
+                before.reasons[-1] = 'the stamps jump'
+        readings = joined(batches)
+        if not readings.ok.any():
+            raise InputError(f'{self.path} has no usable reading: {readings.reasons[0]}')
+        return readings
