@@ -1,0 +1,1 @@
+"""Contact states: the model, its training, and the tracker that runs it."""
