@@ -1,0 +1,1 @@
+"""Anomalies: what normal runs look like, and the monitor that compares against them."""

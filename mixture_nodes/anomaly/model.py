@@ -1,0 +1,93 @@
+"""An anomaly model, and its file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..model_file import Section, Signature, read_model, write_model
+from ..models import Hmm
+from ..models.arrays import Array
+from .prediction import Predictor
+
+# The worst miss is taken to grow with this power of the time watched. Gaussian noise gives about
+# 0.05, and contact has heavier tails.
+TAIL_EXPONENT = 0.075
+
+
+@dataclass(frozen=True)
+class AnomalyModel:
+    """A predictor, and how far it missed on `held_out_s` of normal runs that it had not seen.
+
+    `deviations` and `worst` are by regime and test. `repeats` marks the regimes in which a healthy
+    sensor repeats itself, as in a dead band.
+    """
+
+    signature: Signature
+    predictor: Predictor
+    regime_names: tuple[str, ...]
+    deviations: Array
+    worst: Array
+    repeats: Array
+    held_out_s: float
+    notes: tuple[str, ...] = ()
+
+    def limits(self, false_alarms_per_hour: float) -> Array:
+        """The misses to expect only that often, by regime and test."""
+        return self.worst * (3600 / false_alarms_per_hour / self.held_out_s) ** TAIL_EXPONENT
+
+    def save(self, path: Path | str) -> None:
+        """Write the model as YAML."""
+        predictor, regimes = self.predictor, self.predictor.regimes
+        entries = {
+            'notes': self.notes,
+            **self.signature.entries(),
+            'bounds': predictor.bounds,
+            'ranges': predictor.ranges,
+            'held_out_s': self.held_out_s,
+            'regimes': self.regime_names,
+            'repeats': self.repeats.astype(int),
+            'start': regimes.start,
+            'transitions': regimes.transitions,
+            'dof': regimes.emissions.dof,
+            'means': regimes.emissions.means,
+            'covariances': regimes.emissions.covariances,
+            'dynamics': predictor.dynamics,
+            'deviations': self.deviations,
+            'worst': self.worst,
+        }
+        write_model(path, 'anomaly', entries)
+
+    @classmethod
+    def load(cls, path: Path | str) -> 'AnomalyModel':
+        """Read and check a file."""
+        return read_model(path, {'anomaly': cls.read})
+
+    @classmethod
+    def read(cls, file: Section) -> 'AnomalyModel':
+        """Build the model from a file's entries."""
+        signature = Signature.read(file)
+        d = len(signature.features)
+        emissions = file.gaussians(d, file.number('dof', 0.1, 1e5, optional=True))
+        n = emissions.n
+        names, dynamics = (
+            file.texts('regimes', n, distinct=False),
+            file.array('dynamics', n, None, None),
+        )
+        scored, bounds = dynamics.shape[1], file.array('bounds', 2, d)
+        if len(names) != n or scored > d or dynamics.shape[2] != 2 * scored + 1:
+            raise InputError('regimes and dynamics must fit the means')
+        if (bounds[0] > bounds[1]).any():
+            raise InputError('bounds must be the lowest values, then the highest')
+        regimes = Hmm(file.take('start'), file.take('transitions'), emissions)
+        return cls(
+            signature,
+            Predictor(
+                signature.features, bounds, file.array('ranges', d, low=1e-30), regimes, dynamics
+            ),
+            names,
+            file.array('deviations', n, 3 * scored + 1, low=1e-30),
+            file.array('worst', n, 3 * scored + 1, low=1e-30),
+            file.array('repeats', n, low=0) > 0,
+            file.number('held_out_s', 0.1, 1e9),
+            file.texts('notes', 100, distinct=False),
+        )

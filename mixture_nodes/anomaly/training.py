@@ -1,0 +1,173 @@
+"""Learning what is normal from unlabelled runs, and setting limits on held-out ones."""
+
+from collections import Counter
+
+import numpy as np
+
+from ..errors import InputError
+from ..model_file import Signature
+from ..models import Gaussians, Hmm, baum_welch, fit_mixture
+from ..models.arrays import Array
+from ..models.gaussians import floored
+from ..models.regression import Conditional
+from ..recordings.runs import Progress, Runs
+from ..settings.parameters import AnomalySettings
+from ..signals.features import Features, columns_for, unit_of
+from ..signals.rotations import norm
+from ..signals.samples import AT_REPEATED, TWIST, WRENCH
+from .model import AnomalyModel
+from .prediction import Comparison, Predictor
+
+MOST_REGIMES = 16
+READINGS_PER_REGIME = 100
+LEAST_SECONDS = 2.0
+N_FOLDS = 5
+UNSEEN_STEP = 1e-4
+# The least width of a regime, as a share of a feature's range. Torques vary from run to run with
+# the point of contact.
+WIDTHS = {'Nm': 0.1, 'm/s': 0.05, 'rad/s': 0.05}
+USUAL_WIDTH = 0.02
+# For the sudden, level and slow tests and the drop: a miss that never matters, in least widths,
+# and a margin for how heavy that test's tails are.
+SLACK = 1.0, 1.5, 1.0, 0.05
+MARGINS = 1.4, 1.1, 1.0, 1.3
+SHARED_WORST = 0.7  # A few runs may by luck show one regime none of the misses seen in others.
+LEAST_DEVIATIONS = 3.5
+
+
+def train_anomaly(
+    runs: Runs, settings: AnomalySettings, progress: Progress = lambda _: None
+) -> AnomalyModel:
+    """The same recordings always give the same model."""
+    asked = settings.features or WRENCH + TWIST[:3] * runs.needs.motion
+    scored = [name for name in asked if not set(columns_for([name])) & set(TWIST)] or list(asked)
+    names = tuple(dict.fromkeys([*scored, *asked]))
+    features = [Features(names, settings.rate_hz)(run) for run in runs.readings]
+    rows = np.concatenate(features)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if len(rows) < max(LEAST_SECONDS * settings.rate_hz, 4 * len(names)):
+        raise InputError(f'training needs over {LEAST_SECONDS:g} s of usable readings; record more')
+    task = _Task(names, len(scored), rows, features)
+    progress(0.4)
+
+    folds, across = _folds([len(own) for own in features], settings.rate_hz)
+    shape = task.n_regimes, 3 * len(scored) + 1
+    worst, squares, counts = np.zeros((3, *shape))
+    for fold in range(N_FOLDS):
+        held_out = [own == fold for own in folds]
+        predictor = task.predictor(np.concatenate(held_out))
+        for own, mask, run in zip(features, held_out, runs.readings):
+            if mask.any():
+                misses, regimes, _ = Comparison(predictor, settings.rate_hz).step(own)
+                misses, cells = misses[mask & run.ok], (regimes[mask & run.ok], np.arange(shape[1]))
+                np.maximum.at(worst, cells, np.abs(misses))
+                np.add.at(squares, cells, misses**2)
+                np.add.at(counts, cells, 1)
+        progress(0.4 + 0.6 * (fold + 1) / N_FOLDS)
+
+    widths = np.sqrt(task.floor[: len(scored)])
+    slack = np.concatenate([*np.outer(SLACK[:3], widths), SLACK[3:]])
+    deviations = np.sqrt(squares / np.maximum(counts, 1) + (slack / 4) ** 2)
+    worst = np.maximum(worst, SHARED_WORST * worst.max(axis=0)) + slack
+    worst *= np.repeat(MARGINS, [len(scored)] * 3 + [1])
+    worst[:, : len(scored)] = np.maximum(worst, LEAST_DEVIATIONS * deviations)[:, : len(scored)]
+    regime_of = task.shares.argmax(axis=1)
+    repeated = np.concatenate([run.values[:, AT_REPEATED] for run in runs.readings]) > 0.12
+    repeats = repeated @ task.shares > 0.02 * task.shares.sum(axis=0)
+    seconds = len(rows) / settings.rate_hz
+    notes = [
+        f'Learned {task.n_regimes} regimes from {seconds:.0f} s, watching {" ".join(scored)}.',
+        f'Limits come from the worst misses on held-out {across}.',
+        *['With under three runs, expect more false alarms than budgeted.'] * (len(features) < 3),
+        *['The wrench repeats exactly in places; there it will not count as frozen.']
+        * bool(repeats.any()),
+    ]
+    return AnomalyModel(
+        Signature(names, settings.rate_hz, runs.needs.frames),
+        task.predictor(np.zeros(len(regime_of), dtype=bool)),
+        tuple(_regime_name(runs, regime_of == regime) for regime in range(task.n_regimes)),
+        deviations,
+        worst,
+        repeats,
+        seconds,
+        tuple(notes),
+    )
+
+
+class _Task:
+    """The regimes of all runs. Folds refit them with the same numbering, so that limits carry over."""
+
+    def __init__(
+        self, names: tuple[str, ...], n_scored: int, rows: Array, runs: list[Array]
+    ) -> None:
+        self.names, self.n_scored = names, n_scored
+        low, high = np.quantile(rows, [0.01, 0.99], axis=0)
+        # Features in one unit share a range: a quiet axis is no more precise than a busy one.
+        units = [unit_of(name) or name for name in names]
+        self.ranges = np.array(
+            [max((high - low)[np.array(units) == unit].max(), 1e-6) for unit in units]
+        )
+        reach = np.where(np.arange(len(names)) < n_scored, 1e20, 0.1 * self.ranges)
+        self.bounds = np.array([low - reach, high + reach])
+        self.floor = (self.ranges * [WIDTHS.get(unit, USUAL_WIDTH) for unit in units]) ** 2
+        runs = [np.clip(own, *self.bounds) for own in runs]
+
+        k = self.n_regimes = int(
+            np.clip(len(rows) // max(READINGS_PER_REGIME, 4 * len(names)), 1, MOST_REGIMES)
+        )
+        sample = np.clip(rows[:: max(len(rows) // 3000, 1)], *self.bounds)
+        options = {'floor': self.floor, 'max_iterations': 20, 'n_starts': 2}
+        mixture = fit_mixture(sample, k, np.random.default_rng(0), **options).mixture  # type: ignore[arg-type]
+        guess = Hmm(np.full(k, 1 / k), 0.95 * np.eye(k) + 0.05 / k, mixture.components)
+        fitted = baum_welch(runs, guess, floor=self.floor, max_iterations=10).model
+        self.shares = np.concatenate([fitted.smooth(own).smoothed_probs for own in runs])
+        steps = fitted.transitions + UNSEEN_STEP / READINGS_PER_REGIME
+        self.transitions = steps / steps.sum(axis=1, keepdims=True)
+        padded = [np.vstack([np.full((2, len(names)), np.nan), own]) for own in runs]
+        self.histories = np.concatenate(
+            [np.hstack([p[:-2, :n_scored], p[1:-1, :n_scored], p[2:]]) for p in padded]
+        )
+
+    def predictor(self, hidden: Array) -> Predictor:
+        """Fit each regime's densities to the readings that are not hidden."""
+        usable = ~hidden & np.isfinite(self.histories).all(axis=1)
+        if not usable.any():
+            raise InputError('the recordings have too few consecutive usable readings; record more')
+        histories, d = self.histories[usable], self.n_scored
+        means, covariances = [], []
+        for shares in self.shares[usable].T:
+            members = shares > 1e-3 if shares.sum() > 1 else np.ones(len(shares), dtype=bool)
+            weights = shares[members] if shares.sum() > 1 else None
+            means.append(np.average(histories[members], axis=0, weights=weights))
+            covariances.append(np.cov(histories[members].T, aweights=weights, ddof=0))
+        centres, spreads = np.array(means), np.array(covariances)
+        ridge = 0.003 * np.diag(np.r_[self.floor[:d], self.floor[:d], self.floor])
+        moving = Conditional(Gaussians(centres, spreads + ridge), range(2 * d), range(2 * d, 3 * d))
+        levels = Gaussians(
+            centres[:, 2 * d :], floored(spreads[:, 2 * d :, 2 * d :], self.floor), 4
+        )
+        regimes = Hmm(np.full(self.n_regimes, 1 / self.n_regimes), self.transitions, levels)
+        dynamics = np.concatenate([moving.slopes, moving.intercepts[:, :, None]], axis=2)
+        return Predictor(self.names, self.bounds, self.ranges, regimes, dynamics)
+
+
+def _folds(lengths: list[int], rate_hz: float) -> tuple[list[Array], str]:
+    """Each reading's fold."""
+    if len(lengths) > 2:
+        return [np.full(length, run % N_FOLDS) for run, length in enumerate(lengths)], 'runs'
+    block = max(min(round(rate_hz), sum(lengths) // (2 * N_FOLDS)), 1)
+    return [np.arange(length) // block % N_FOLDS for length in lengths], 'blocks of time'
+
+
+def _regime_name(runs: Runs, members: Array) -> str:
+    """The commonest label there or, with none, what force and speed suggest."""
+    labels = Counter(filter(None, np.concatenate(runs.labels)[members]))
+    if labels:
+        return labels.most_common(1)[0][0]
+    values = np.concatenate([run.select(WRENCH[:3] + TWIST[:3]) for run in runs.readings])
+    force, speed = np.nan_to_num(norm(values.reshape(-1, 2, 3))).T
+    if not (runs.needs.wrench and members.any()):
+        return 'running'
+    if np.median(force[members]) < max(2.0, 0.25 * np.quantile(force, 0.95)):
+        return 'free'
+    return 'sliding' if np.median(speed[members]) > 0.008 else 'in contact'
