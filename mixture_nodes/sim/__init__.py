@@ -1,0 +1,1 @@
+"""A simulated arm that wipes a table, in MuJoCo."""
