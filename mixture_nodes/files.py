@@ -13,6 +13,7 @@ import yaml
 from .errors import InputError
 
 MAX_YAML_BYTES = 4_000_000
+MAX_URDF_BYTES = 20_000_000
 MAX_YAML_DEPTH = 12
 MAX_YAML_VALUES = 300_000
 
@@ -41,9 +42,19 @@ def read_text(path: Path | str, limit: int = MAX_YAML_BYTES) -> str:
         raise InputError(f'{path} is not UTF-8 text; check the path, or save it as UTF-8') from None
 
 
+def read_urdf(path: Path | str) -> str:
+    """Read a robot description."""
+    return read_text(path, MAX_URDF_BYTES)
+
+
 def read_yaml(path: Path | str) -> Any:
-    """Load plain data. Aliases, deep nesting and huge files are refused before they are built."""
-    text, depth = read_text(path), 0
+    """Load a file with `parse_yaml`."""
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, path: Path | str) -> Any:
+    """Load plain data. Aliases, deep nesting and huge lists are refused before they are built."""
+    depth = 0
     try:
         for count, event in enumerate(yaml.parse(text, _Loader)):
             depth += isinstance(event, yaml.CollectionStartEvent)

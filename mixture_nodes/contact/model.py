@@ -41,6 +41,11 @@ class Expert:
             joint = np.logaddexp.reduceat(joint + self._log_weights, self._firsts, axis=1)
         return self.weight * joint
 
+    def distances(self, rows: Array, names: Sequence[str]) -> Array:
+        """Each complete row's distance from the nearest component, in deviations a feature."""
+        squared = self._all.squared_distances(rows[:, [names.index(f) for f in self.features]])
+        return np.sqrt(squared.min(axis=1) / len(self.features))
+
     def entries(self) -> dict[str, Any]:
         """For the file."""
         states = [mixture_entries(mixture) for mixture in self.mixtures]
@@ -111,7 +116,7 @@ class ContactModel:
     states: tuple[str, ...]
     experts: list[Expert]
     sequencing: Sequencing
-    calibration: Calibration = Calibration()  # noqa: RUF009
+    calibration: Calibration = Calibration()
     ceilings: Array | None = None
     notes: tuple[str, ...] = ()
 
@@ -120,9 +125,13 @@ class ContactModel:
         """The sequencing at the model's rate."""
         return self.sequencing.chain(self.signature.rate_hz)
 
+    def capped(self, features: Array) -> Array:
+        """The features as the experts see them."""
+        return features if self.ceilings is None else np.minimum(features, self.ceilings)
+
     def evidence(self, features: Array) -> Array:
         """Weighted log-likelihoods, (n_rows, n_states)."""
-        capped = features if self.ceilings is None else np.minimum(features, self.ceilings)
+        capped = self.capped(features)
         first, *rest = (expert.evidence(capped, self.signature.features) for expert in self.experts)
         return sum(rest, first)
 

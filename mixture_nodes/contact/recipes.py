@@ -32,6 +32,7 @@ class Recipe:
 
     def __str__(self) -> str:
         kind = 'Gaussian' if self.dof is None else 'heavy-tailed'
+        kind = 'wide, ' * (self.least_width > 0.1) + kind
         parts = f'{self.n_components} {kind} component{"s" * (self.n_components > 1)}'
         return f'{parts} a state on {" ".join(self.features)}'
 

@@ -30,7 +30,7 @@ class ContactTracker:
                 ContactModel.load(settings.model) if settings.model else physical_model(settings)
             )
         self.model, self.needs = model, model.signature.needs(settings.rate_hz)
-        self._least = settings.min_probability
+        self.settings = settings
         self._features = Features(model.signature.features, settings.rate_hz)
         self._filter = SemiMarkovFilter(model.chain)
         self.reset()
@@ -50,7 +50,11 @@ class ContactTracker:
         states, times = [], []
         for row, (stamp, chances) in enumerate(zip(readings.stamps.tolist(), state_probs.tolist())):
             best = max(chances)
-            state = model.states[chances.index(best)] if best > self._least else UNKNOWN
+            state = (
+                model.states[chances.index(best)]
+                if best > self.settings.min_probability
+                else UNKNOWN
+            )
             if readings.reasons[row]:
                 state, state_probs[row] = UNKNOWN, 1 / len(chances)
             if state != self._state:

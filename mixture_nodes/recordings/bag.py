@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..models.arrays import Array
 from ..settings.config import make_settings
-from ..settings.parameters import Inputs
+from ..settings.parameters import TOPIC_PARAMETERS, Inputs
 from ..signals.timeline import MOST_SKEW
 from ..signals.wire import TYPES, Decoder, decode_text
 from .bag_files import BagFiles
@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 STRING = 'std_msgs/msg/String'
 COMPENSATED = '/compensated_wrench'
-PARAMETERS = {'wrench': 'wrench_topic', 'joints': 'joint_states_topic', 'pose': 'pose_topic'}
 LABEL_NAMES = ('state', 'label', 'true_state')
 HEAD_MESSAGES = 200
 
@@ -34,8 +33,7 @@ class Bag(Recording):
         super().__init__(path, settings)
         self.files = BagFiles(path)
         defaults = make_settings(Inputs, {'robot': settings.robot})
-        self.topics: dict[str, str] = {}
-        for stream, parameter in PARAMETERS.items():
+        for stream, parameter in TOPIC_PARAMETERS.items():
             name = getattr(settings, parameter)
             candidates = self._of_type(TYPES[stream])
             if stream == 'pose':
@@ -69,10 +67,10 @@ class Bag(Recording):
         listing = [f'{t} ({self.files.types[t]}, {n} messages)' for t, n in self.counts.items()]
         listing.sort(key=lambda entry: not any(name in entry for name in TYPES.values()))
         has = ', '.join(listing[:25]) + f' and {len(listing) - 25} more' * (len(listing) > 25)
-        if stream not in PARAMETERS:
+        if stream not in TOPIC_PARAMETERS:
             return f"{self.path} is a bag, and a feature is a table's column; it has {has}"
         return (
-            f'{self.path} has no single {kind} topic to use; choose one with {PARAMETERS[stream]}, '
+            f'{self.path} has no single {kind} topic to use; choose one with {TOPIC_PARAMETERS[stream]}, '
             f'or record one. It has {has or "no topics"}'
         )
 

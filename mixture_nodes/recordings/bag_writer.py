@@ -62,11 +62,11 @@ class BagWriter:
         """Write a `std_msgs/String`."""
         self.message(topic, 'std_msgs/msg/String', stamp, {'data': text})
 
-    def samples(self, streams: dict[str, tuple[str, Samples]]) -> None:
-        """Write {topic: (stream, samples)} in order of time."""
+    def samples(self, streams: list[tuple[str, str, Samples]]) -> None:
+        """Write (topic, stream, samples) in order of time."""
         messages = [
             (stamp, topic, TYPES[stream], data)
-            for topic, (stream, samples) in streams.items()
+            for topic, stream, samples in streams
             for stamp, data in zip(samples.stamps.tolist(), encode(stream, samples))
         ]
         for stamp, topic, kind, data in sorted(messages, key=lambda message: message[0]):

@@ -4,7 +4,6 @@ import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.arrays import Array
-from .output import FORMULA_STARTS
+from .output import FORMULA_STARTS, inert
 
 LINES_TO_SNIFF = 200
 MAX_COLUMNS = 5000
@@ -21,7 +20,7 @@ NOT_A_NUMBER = ('nan', '-nan', 'na', 'n/a', '#n/a', 'null', 'none')
 _NUMBER = re.compile(r'[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?')
 
 
-def read_cells(path: Path, text_columns: Sequence[str] = ()) -> Any:
+def read_cells(path: Path, all_text: bool = False) -> Any:
     """A pandas frame with trimmed, lower-case column names, indexed by line number.
 
     `attrs['spelt']` maps each name to the way that the file spells it.
@@ -45,7 +44,7 @@ def read_cells(path: Path, text_columns: Sequence[str] = ()) -> Any:
                 skiprows=above + 1,
                 names=[*names, 'unnamed'],
                 index_col=False,
-                dtype={name: str for name in text_columns if name in names},
+                dtype={name: str for name in names if all_text or name == 'state'},
                 keep_default_na=False,
                 na_values=[''],
                 skipinitialspace=True,
@@ -137,3 +136,15 @@ def as_text(column: Any) -> Array:
     text = column.fillna('').astype(str)
     spelt = {name: re.sub(guard, '', name.strip()) for name in text.unique()}
     return text.map(spelt).to_numpy(object)
+
+
+def plain_rows(cells: Any) -> tuple[list[str], list[list[Any]]]:
+    """A frame's header and rows, safe to write out again."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, str):
+            return value if _NUMBER.fullmatch(value.strip()) else inert(value)
+        return '' if value != value else value
+
+    header = [cells.attrs['spelt'][name] for name in cells.columns]
+    return header, [list(map(plain, row)) for row in cells.itertuples(index=False)]

@@ -41,7 +41,7 @@ def labels_path(recording: Path) -> Path:
 
 def read_intervals(path: Path, origin: int) -> Labels:
     """Read rows of start, end and state, in seconds after the stamp `origin`."""
-    cells = read_cells(path, text_columns=['state'])
+    cells = read_cells(path)
     if not {'start', 'end', 'state'} <= set(cells.columns):
         raise InputError(f'{path} needs the columns start, end and state')
     starts, ends = (as_numbers(cells, column, path) for column in ('start', 'end'))

@@ -4,11 +4,13 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
+from ..files import read_urdf
 from ..models.arrays import Array
 from ..settings.parameters import Inputs
 from ..signals.pipeline import Needs, Pipeline
@@ -26,6 +28,7 @@ class Recording(ABC):
     def __init__(self, path: Path, settings: Inputs) -> None:
         self.path, self.settings = path, settings
         self.streams: list[str] = []
+        self.topics: dict[str, str] = {}
         self.urdf = ''
         self.has_orientation = True
         self.frames = Frames()  # Known once readings have been taken.
@@ -51,10 +54,22 @@ class Recording(ABC):
             return 'pose'
         return 'joints' if by_joints else None
 
-    def span(self) -> tuple[int, int]:
-        """The earliest and the latest stamp."""
-        ends = [s.stamps[[0, -1]] for b in self.blocks(self.streams) for _, s in b if len(s.stamps)]
-        return int(np.min(ends)), int(np.max(ends))
+    def write_part(self, path: Path, first: int, last: int) -> None:
+        """Write the samples between two stamps as a bag, with the robot's description."""
+        from .bag_writer import write_bag
+
+        with write_bag(path) as bag:
+            if urdf := self.description():
+                bag.text('/robot_description', first, urdf)
+            for block in self.blocks(self.streams):
+                parts = [
+                    (s, part[(part.stamps >= first) & (part.stamps <= last)]) for s, part in block
+                ]
+                bag.samples([(self.topics[stream], stream, part) for stream, part in parts])
+
+    def description(self) -> str:
+        """The URDF that the settings name, or else the recording's own."""
+        return read_urdf(self.settings.urdf) if self.settings.urdf else self.urdf
 
     def start(self) -> int:
         """The first stamp, from which a labels file counts."""
@@ -116,7 +131,7 @@ class Recording(ABC):
     def whole(self, needs: Needs) -> Readings:
         """All the readings at once. Where time jumped, one is marked stale to show the break."""
         batches = list(self.readings(needs))
-        for before, after in zip(batches, batches[1:]):
+        for before, after in pairwise(batches):
             if after.restarted:
                 before.codes[-1], before.values[-1] = Status.STALE, np.nan
                 before.reasons[-1] = 'the stamps jump'

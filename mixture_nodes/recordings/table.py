@@ -10,9 +10,10 @@ from ..models.arrays import Array
 from ..settings.parameters import Inputs
 from ..signals.rotations import norm
 from ..signals.samples import COLUMNS, JOINT_FIELDS, ORIENTATION, POSITION, WRENCH, Samples
-from .cells import as_numbers, as_text, read_cells
+from .cells import as_numbers, as_text, plain_rows, read_cells
 from .columns import name_columns
 from .labels import Labels
+from .output import write_rows
 from .recording import Block, Recording
 
 BLOCK_ROWS = 8192
@@ -27,13 +28,10 @@ class Table(Recording):
 
     def __init__(self, path: Path, settings: Inputs) -> None:
         super().__init__(path, settings)
-        self._cells = read_cells(path, text_columns=['state'])
-        topics = {
-            'wrench': settings.wrench_topic,
-            'pose': settings.pose_topic,
-            'joints': settings.joint_states_topic,
-        }
-        self.named = name_columns(self._cells.attrs['spelt'], settings.columns, topics, path)
+        self._cells = read_cells(path)
+        self.named = name_columns(
+            self._cells.attrs['spelt'], settings.columns, settings.topics, path
+        )
         if 'time' not in self.named:
             raise InputError(self.lacks('time'))
         self._stamps = self._read_stamps()
@@ -81,6 +79,11 @@ class Table(Recording):
                 block.append((stream, samples if present is None else samples[present.any(axis=1)]))
             self.progress = min(rows.stop / len(self._stamps), 1.0)
             yield block
+
+    def write_part(self, path: Path, first: int, last: int) -> None:
+        """Write the rows between two stamps as a table, with the same columns."""
+        rows = self._cells[(self._stamps >= first) & (self._stamps <= last)]
+        write_rows(Path(f'{path}.csv'), *plain_rows(rows))
 
     def own_labels(self) -> Labels | None:
         if 'state' not in self.named:

@@ -5,13 +5,13 @@ ROS applies defaults in silence when a key or a node's name is misspelt. Here bo
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, nearest
-from ..files import read_yaml
+from ..files import parse_yaml, read_yaml
 from .parameters import NODES
 from .robots import ROBOTS
 from .schema import Settings
@@ -71,6 +71,45 @@ def read_config(path: Path | str, node: str, full_name: str | None = None) -> di
         if key in DECLARED and DECLARED[key].metadata['path'] and value and isinstance(value, str):
             merged[key] = str(Path(path).parent / Path(value).expanduser())
     return merged
+
+
+class Overrides:
+    """The files and single values that a command line gives, later ones winning.
+
+    `ros_arguments` is what remains of `--ros-args` without them.
+    """
+
+    def __init__(self, words: Sequence[str] = ()) -> None:
+        self._sources: list[tuple[str, str]] = []
+        self.ros_arguments: list[str] = []
+        rest = iter(words)
+        for word in rest:
+            if word in ('--params-file', '-p', '--param'):
+                self._sources.append((word, next(rest, '')))
+            else:
+                self.ros_arguments.append(word)
+
+    def for_node(self, node: str, full_name: str | None = None) -> dict[str, Any]:
+        """The values for a kind of node, as in `read_config`."""
+        values: dict[str, Any] = {}
+        for flag, text in self._sources:
+            if flag == '--params-file':
+                values.update(read_config(text, node, full_name))
+                continue
+            key, found, value = text.partition(':=')
+            owner, _, name = key.rpartition(':')
+            if not found:
+                raise InputError(f'-p takes NAME:=VALUE, not {text!r}')
+            check_names([name], '-p')
+            if owner.strip('/') in ('', node, (full_name or '').rsplit('/', 1)[-1]):
+                is_text = name in DECLARED and isinstance(DECLARED[name].default, str)
+                values[name] = value.strip('\'"') if is_text else parse_yaml(value, f'-p {name}')
+        return values
+
+    def settings(self, kind: type[S]) -> S:
+        """The settings of the node that has that kind, for work offline."""
+        node = next(name for name, own in NODES.items() if issubclass(own, kind))
+        return make_settings(kind, self.for_node(node))
 
 
 def _sections(tree: Any, key: str, where: str) -> Iterator[tuple[str, dict]]:

@@ -6,6 +6,7 @@ from ..errors import InputError
 from .robots import ROBOTS
 from .schema import Settings, parameter
 
+TOPIC_PARAMETERS = {'wrench': 'wrench_topic', 'joints': 'joint_states_topic', 'pose': 'pose_topic'}
 CONTROLLERS = ('none', 'crisp', 'fzi', 'mayr', 'admittance', 'joint_trajectory')
 
 
@@ -61,6 +62,11 @@ class Inputs(Settings):
     columns: tuple[str, ...] = parameter(
         (), "Tables only. Renamed or scaled columns, such as `'x = tcp_x * 0.001'`."
     )
+
+    @property
+    def topics(self) -> dict[str, str]:
+        """The topic of each stream."""
+        return {stream: getattr(self, name) for stream, name in TOPIC_PARAMETERS.items()}
 
 
 @dataclass(frozen=True)

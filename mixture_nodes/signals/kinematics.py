@@ -10,6 +10,23 @@ from ..models.arrays import Array
 from .rotations import pose_offset
 
 
+def _build(urdf: str) -> Any:
+    try:
+        return pin.buildModelFromXML(urdf)
+    except (ValueError, RuntimeError):
+        raise InputError('the robot description is not valid URDF; expand any xacro') from None
+
+
+def is_off_root(urdf: str, frame: str) -> bool:
+    """Whether `frame` is a link that is moved or turned from the URDF's root."""
+    model = _build(urdf)
+    if not model.existBodyName(frame):
+        return False
+    data = model.createData()
+    pin.framesForwardKinematics(model, data, pin.neutral(model))
+    return not data.oMf[model.getBodyId(frame)].isIdentity(1e-6)
+
+
 class Kinematics:
     """The chain of a URDF from `base_frame` to `tool_frame`.
 
@@ -18,11 +35,7 @@ class Kinematics:
     """
 
     def __init__(self, urdf: str, base_frame: str, tool_frame: str, wrench_frame: str = '') -> None:
-        try:
-            self._model: Any = pin.buildModelFromXML(urdf)
-        except (ValueError, RuntimeError):
-            raise InputError('the robot description is not valid URDF; expand any xacro') from None
-        model = self._model
+        model = self._model = _build(urdf)
         self._data = model.createData()
         links = {f.name: i for i, f in enumerate(model.frames) if f.type == pin.FrameType.BODY}
         self.base_frame = base_frame or next(iter(links))

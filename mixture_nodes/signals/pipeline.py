@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
-from ..files import read_text
+from ..files import read_urdf
 from ..models.arrays import Array
 from ..settings.parameters import Inputs
 from .rotations import IDENTITY, pose_offset, rotate
@@ -14,6 +14,7 @@ from .samples import (
     AT_BASE_FORCE,
     AT_POSE,
     AT_REPEATED,
+    AT_SENSOR,
     AT_TWIST,
     AT_WRENCH,
     COLUMNS,
@@ -76,7 +77,7 @@ class Pipeline:
         self._early_joints: list[Samples] = []
         self._previous = 0, np.full(7, np.nan), np.full(6, np.nan)
         self._has_wrench = False
-        self.urdf = read_text(settings.urdf, 50_000_000) if settings.urdf and self.uses_urdf else ''
+        self.urdf = read_urdf(settings.urdf) if settings.urdf and self.uses_urdf else ''
         if self.urdf and self._tool:
             self._chain('')  # A wrong link is an error now, not at the first sample.
 
@@ -93,6 +94,11 @@ class Pipeline:
         if urdf != self.urdf:
             self.urdf, self.kinematics = urdf, None
 
+    def accept_new_frames(self) -> None:
+        """Take whichever frames come next, except those that a model or a parameter names."""
+        for source in self.sources.values():
+            source.reset()
+
     def add(self, stream: str, samples: Samples) -> None:
         """Take samples in order of arrival."""
         if stream == 'joints' and self.uses_urdf and not self.kinematics:
@@ -101,7 +107,7 @@ class Pipeline:
             self.windows.timelines[stream].add(*self.sources[stream].check(samples))
             self._has_wrench |= stream == 'wrench'
         can_start = self.urdf and self._has_wrench == self.needs.wrench
-        if self._early_joints and can_start:
+        if stream == 'joints' and self._early_joints and can_start:
             self._start_kinematics()
 
     def take(self, final: bool = False) -> list[Readings]:
@@ -148,7 +154,7 @@ class Pipeline:
                 values[:, column : column + width] = window.mean[:, :width]
                 column += width
 
-        sensor = self._fill_motion(values, closed, codes == 1)
+        sensor = values[:, AT_SENSOR] = self._fill_motion(values, closed, codes == 1)
         if 'wrench' in windows:
             window = windows['wrench']
             values[:, AT_REPEATED], frozen = self._repeats.watch(
@@ -161,7 +167,7 @@ class Pipeline:
                 mark(np.arange(n) < early, Status.WAITING, 'taring; keep the tool still and free')
             values[:, AT_WRENCH], values[:, AT_BASE_FORCE] = wrench, rotate(sensor, wrench[:, :3])
         if any(reasons):
-            values[codes != 1] = np.nan
+            values[codes != 1, :AT_REPEATED] = values[codes != 1, AT_REPEATED + 1 :] = np.nan
         return Readings(closed.stamps, codes, reasons, self.columns, values, closed.restarted)
 
     def _fill_motion(self, values: Array, closed: Closed, ok: Array) -> Array:

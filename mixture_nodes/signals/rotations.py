@@ -40,6 +40,12 @@ def matrices(rotations: Array) -> Array:
     return (_outer(rotations, rotations) @ _MATRIX).reshape(*rotations.shape[:-1], 3, 3)
 
 
+def from_matrix(matrix: Array) -> Array:
+    """The quaternion whose matrix is nearest to that one."""
+    form = (_MATRIX @ matrix.ravel()).reshape(4, 4)
+    return np.linalg.eigh(form + form.T)[1][:, -1]
+
+
 def rotate(rotations: Array, vectors: Array) -> Array:
     """Apply rotations to vectors."""
     return (matrices(rotations) @ vectors[..., None])[..., 0]

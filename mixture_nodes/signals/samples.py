@@ -14,11 +14,12 @@ ORIENTATION = ('qx', 'qy', 'qz', 'qw')
 TWIST = ('vx', 'vy', 'vz', 'wx', 'wy', 'wz')
 BASE_FORCE = ('base_fx', 'base_fy', 'base_fz')
 JOINT_FIELDS = ('position', 'velocity', 'effort')
+SENSOR_ORIENTATION = tuple(f'sensor_{name}' for name in ORIENTATION)
 
 # The first columns of all readings. `repeated` is how long the wrench has been exactly the same.
-COLUMNS = (*WRENCH, *POSITION, *ORIENTATION, *TWIST, *BASE_FORCE, 'repeated')
+COLUMNS = (*WRENCH, *POSITION, *ORIENTATION, *TWIST, *BASE_FORCE, *SENSOR_ORIENTATION, 'repeated')
 AT_WRENCH, AT_POSE, AT_TWIST, AT_BASE_FORCE = slice(6), slice(6, 13), slice(13, 19), slice(19, 22)
-AT_REPEATED = 22
+AT_SENSOR, AT_REPEATED = slice(22, 26), 26
 
 
 class Status(IntEnum):

@@ -6,7 +6,8 @@ batch is one strided view of its bytes. The live intake and the bag reader both 
 
 import struct
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -138,8 +139,9 @@ class Decoder:
         ]
 
 
-def encode(kind: str, samples: Samples) -> list[bytes]:
-    """CDR messages for `samples`, with NaN for what they lack. A lone position gets no turn."""
+@lru_cache(maxsize=64)
+def _template(kind: str, columns: tuple[str, ...], frame: str) -> tuple[Array, Array]:
+    """A CDR message with no values yet, and where the bytes of the stamp and each column go."""
     template = bytearray(b'\0\1\0\0' + bytes(8))
 
     def pad(alignment: int) -> None:
@@ -152,31 +154,46 @@ def encode(kind: str, samples: Samples) -> list[bytes]:
     def text(string: str) -> None:
         count(len(string.encode()) + 1, string.encode() + b'\0')
 
-    text(samples.frame)
+    text(frame)
     if kind == 'joints':
-        names = list(dict.fromkeys(column.rpartition('/')[0] for column in samples.columns))
+        names = list(dict.fromkeys(column.rpartition('/')[0] for column in columns))
         count(len(names))
         for name in names:
             text(name)
         for field in JOINT_FIELDS:
-            given = any(column.endswith('/' + field) for column in samples.columns)
+            given = any(column.endswith('/' + field) for column in columns)
             count(len(names) * given)
             pad(8 if given else 1)
             template.extend(np.full(len(names) * given, np.nan).tobytes())
     else:
         pad(8)
         template.extend(np.array([name == 'qw' for name in _FIXED_COLUMNS[kind]], float).tobytes())
-
-    layout, n = _parse(bytes(template), kind, False), len(samples.stamps)
-    data = np.tile(np.frombuffer(template, np.uint8), (n, 1))
-    data[:, 4:12] = np.column_stack(divmod(samples.stamps, 10**9)).astype('<i4').view(np.uint8)
+    layout = _parse(bytes(template), kind, False)
     offsets = {
-        layout.columns[first + i]: at + 8 * i
-        for at, first, size in layout.runs
-        for i in range(size)
+        layout.columns[first + i]: at + 8 * i for at, first, n in layout.runs for i in range(n)
     }
-    for name, values in zip(samples.columns, samples.values.T):
-        data[:, offsets[name] : offsets[name] + 8] = values.astype('<f8')[:, None].view(np.uint8)
+    places = np.array([4, *(offsets[name] for name in columns)])[:, None] + np.arange(8)
+    return np.frombuffer(template, np.uint8), places.ravel()
+
+
+def encode(kind: str, samples: Samples) -> list[bytes]:
+    """CDR messages, each with the values that it had. A pose with no quaternion gets no turn."""
+    if samples.present is not None:
+        raws = np.empty(len(samples.stamps), dtype=object)
+        for pattern in np.unique(samples.present, axis=0):
+            rows = (samples.present == pattern).all(axis=1)
+            columns = tuple(compress(samples.columns, pattern))
+            part = Samples(
+                samples.stamps[rows], columns, samples.values[rows][:, pattern], samples.frame
+            )
+            raws[rows] = np.array(encode(kind, part), dtype=object)
+        return raws.tolist()
+    template, places = _template(kind, samples.columns, samples.frame)
+    numbers = np.empty((len(samples.stamps), len(places) // 8), dtype='<f8')
+    numbers.view('<i4')[:, :2] = np.transpose(divmod(samples.stamps, 10**9))
+    numbers[:, 1:] = samples.values
+    data = template[None].repeat(len(numbers), axis=0)
+    data[:, places] = numbers.view(np.uint8)
     return [row.tobytes() for row in data]
 
 

@@ -13,7 +13,7 @@ from ..signals.rotations import norm
 from ..signals.samples import AT_POSE, Samples
 from ..trajectory.model import TrajectoryModel
 from ..trajectory.motion import Motion, Target
-from ..trajectory.plan import make_plan
+from ..trajectory.plan import make_plan, path_for_goal
 from .arm import STEP_S, Arm
 from .teacher import TICK_S
 
@@ -60,7 +60,7 @@ class Episode:
         with write_bag(folder) as bag:
             bag.text('/robot_description', int(joints.stamps[0]), self.arm.urdf)
             bag.samples(
-                {'/wrench': ('wrench', self.samples('wrench')), '/joint_states': ('joints', joints)}
+                [('/wrench', 'wrench', self.samples('wrench')), ('/joint_states', 'joints', joints)]
             )
             for stamp, state, before in zip(
                 joints.stamps.tolist(), self.states, ['', *self.states]
@@ -78,7 +78,9 @@ def rehearsal(
         pipeline = Pipeline(settings, Needs(wrench=True, motion=True, frames=model.frames))
         pipeline.describe(episode.arm.urdf)
         measured, force = episode.arm.pose, 0.0
-        motion = Motion(make_plan(model, settings, measured), settings)
+        motion = Motion(
+            make_plan(path_for_goal(model, settings, measured), settings, measured), settings
+        )
         yield from [motion.target] * 15
         while not motion.done and len(episode.ticks) * TICK_S < LONGEST_S:
             for stream, samples in episode.ticks[-1].items():

@@ -10,7 +10,7 @@ from ..settings.parameters import TrajectorySettings
 from ..signals.rotations import continuous, moved, norm, pose_offset, sizes
 from .adaptation import adapted
 from .impedance import per_axis, stiffness_for
-from .model import TrajectoryModel
+from .model import LearnedPath, TrajectoryModel
 
 SPEED_FACTORS = 0.01, 10.0
 LEAD_IN_SPEED = np.array([0.05, 0.3])  # m/s and rad/s, at the demonstrated pace.
@@ -45,19 +45,13 @@ class Plan:
         return row[:7], row[7:13], row[13:16], float(row[16])
 
 
-def make_plan(
-    model: TrajectoryModel,
-    settings: TrajectorySettings,
-    measured: Array,
-    speed_factor: float = 1.0,
-    end: Array | None = None,
-) -> Plan:
-    """Lead in to the learned path or, given an `end` pose, bend the path to run from here to there.
+def path_for_goal(
+    model: TrajectoryModel, settings: TrajectorySettings, measured: Array, end: Array | None = None
+) -> LearnedPath:
+    """The learned path or, given an `end` pose, that path bent to run from here to there.
 
     A model with no orientation keeps the measured one.
     """
-    if not SPEED_FACTORS[0] <= speed_factor <= SPEED_FACTORS[1]:
-        raise InputError('speed_factor must be from {:g} to {:g}'.format(*SPEED_FACTORS))
     path = model.path
     if model.orientations is None:
         path = replace(
@@ -71,7 +65,15 @@ def make_plan(
         end = np.r_[end[:3], turn]
         _refuse_far('end_pose', end, 'end', path.poses[-1], settings.max_end_offset)
         path = adapted(path, model.pinned, measured, end)
+    return path
 
+
+def make_plan(
+    path: LearnedPath, settings: TrajectorySettings, measured: Array, speed_factor: float = 1.0
+) -> Plan:
+    """Lead in from the measured pose, then follow the path."""
+    if not SPEED_FACTORS[0] <= speed_factor <= SPEED_FACTORS[1]:
+        raise InputError('speed_factor must be from {:g} to {:g}'.format(*SPEED_FACTORS))
     lead = pose_offset(measured, path.poses[0])
     shares = np.linspace(0, 1, 20, endpoint=False)
     poses = np.vstack([moved(measured, shares[:, None] * lead), path.poses])

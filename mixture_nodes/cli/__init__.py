@@ -1,0 +1,1 @@
+"""The `mixture` command. Each verb is a module with `configure` and `run`."""

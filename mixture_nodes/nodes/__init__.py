@@ -1,0 +1,1 @@
+"""The ROS nodes: convert, step, publish. Only this package imports rclpy."""
