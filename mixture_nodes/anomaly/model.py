@@ -18,8 +18,8 @@ TAIL_EXPONENT = 0.075
 class AnomalyModel:
     """A predictor, and how far it missed on `held_out_s` of normal runs that it had not seen.
 
-    `deviations` and `worst` are by regime and test. `repeats` marks the regimes in which a healthy
-    sensor repeats itself, as in a dead band.
+    `deviations` and `worst` are by regime and test. `repeats_s` is how long a healthy sensor may
+    repeat itself in each regime, as a quiet one does, or one with a dead band.
     """
 
     signature: Signature
@@ -27,7 +27,7 @@ class AnomalyModel:
     regime_names: tuple[str, ...]
     deviations: Array
     worst: Array
-    repeats: Array
+    repeats_s: Array
     held_out_s: float
     notes: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ class AnomalyModel:
             'ranges': predictor.ranges,
             'held_out_s': self.held_out_s,
             'regimes': self.regime_names,
-            'repeats': self.repeats.astype(int),
+            'repeats_s': self.repeats_s,
             'start': regimes.start,
             'transitions': regimes.transitions,
             'dof': regimes.emissions.dof,
@@ -87,7 +87,7 @@ class AnomalyModel:
             names,
             file.array('deviations', n, 3 * scored + 1, low=1e-30),
             file.array('worst', n, 3 * scored + 1, low=1e-30),
-            file.array('repeats', n, low=0) > 0,
+            file.array('repeats_s', n, low=0),
             file.number('held_out_s', 0.1, 1e9),
             file.texts('notes', 100, distinct=False),
         )

@@ -42,7 +42,7 @@ class AnomalyMonitor:
         self._features = Features(model.signature.features, settings.rate_hz)
         self._comparison = Comparison(model.predictor, settings.rate_hz)
         self._limits = model.limits(settings.false_alarms_per_hour)
-        self._frozen_after = np.where(model.repeats, np.inf, settings.frozen_after_s or np.inf)
+        self._frozen_after = np.maximum(model.repeats_s, settings.frozen_after_s or np.inf)
         self._tests = np.arange(self._limits.shape[1])
         self._forces = np.isin(np.arange(len(self.scored)), model.predictor.forces)
         self._calm = 0

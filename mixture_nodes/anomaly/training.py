@@ -72,15 +72,14 @@ def train_anomaly(
     worst *= np.repeat(MARGINS, [len(scored)] * 3 + [1])
     worst[:, : len(scored)] = np.maximum(worst, LEAST_DEVIATIONS * deviations)[:, : len(scored)]
     regime_of = task.shares.argmax(axis=1)
-    repeated = np.concatenate([run.values[:, AT_REPEATED] for run in runs.readings]) > 0.12
-    repeats = repeated @ task.shares > 0.02 * task.shares.sum(axis=0)
+    repeats = _healthy_repeats(runs, task.shares)
     seconds = len(rows) / settings.rate_hz
     notes = [
         f'Learned {task.n_regimes} regimes from {seconds:.0f} s, watching {" ".join(scored)}.',
         f'Limits come from the worst misses on held-out {across}.',
         *['With under three runs, expect more false alarms than budgeted.'] * (len(features) < 3),
         *['The wrench repeats exactly in places; there it will not count as frozen.']
-        * bool(repeats.any()),
+        * bool(repeats.max() > settings.frozen_after_s),
     ]
     return AnomalyModel(
         Signature(names, settings.rate_hz, runs.needs.frames),
@@ -157,6 +156,16 @@ def _folds(lengths: list[int], rate_hz: float) -> tuple[list[Array], str]:
         return [np.full(length, run % N_FOLDS) for run, length in enumerate(lengths)], 'runs'
     block = max(min(round(rate_hz), sum(lengths) // (2 * N_FOLDS)), 1)
     return [np.arange(length) // block % N_FOLDS for length in lengths], 'blocks of time'
+
+
+def _healthy_repeats(runs: Runs, shares: Array) -> Array:
+    """Twice a usual run's longest repeat outside a dead band; and no limit where repeats are common."""
+    repeats = [np.nan_to_num(run.values[:, AT_REPEATED]) for run in runs.readings]
+    longest = [
+        (own * run.select(WRENCH[:3]).any(axis=1)).max() for own, run in zip(repeats, runs.readings)
+    ]
+    common = (np.concatenate(repeats) > 0.12) @ shares > 0.02 * shares.sum(axis=0)
+    return np.where(common, 1e9, 2 * np.median(longest))
 
 
 def _regime_name(runs: Runs, members: Array) -> str:

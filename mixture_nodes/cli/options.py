@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..files import replacing
 from ..settings.config import Overrides
-from ..settings.parameters import AnomalySettings, ContactSettings, TrajectorySettings
+from ..settings.parameters import MODEL_KINDS, NODES
 
 if TYPE_CHECKING:
     from ..workbench.replay import Replay
 
-KINDS = {'contact': ContactSettings, 'anomaly': AnomalySettings, 'trajectory': TrajectorySettings}
+KINDS = {kind: NODES[node] for node, kind in MODEL_KINDS.items()}
 
 
 def positive(text: str) -> float:

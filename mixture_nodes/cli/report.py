@@ -25,7 +25,6 @@ def run(arguments: Namespace) -> None:
     from ..contact.tracker import ContactTracker
     from ..recordings import open_recording
     from ..signals.pipeline import Needs
-    from ..signals.samples import POSITION
     from ..trajectory.model import TrajectoryModel
     from ..workbench import panels
     from ..workbench.replay import Replay
@@ -54,9 +53,7 @@ def run(arguments: Namespace) -> None:
         if motion.model:
             model = TrajectoryModel.load(motion.model)
             poses = recording.whole(Needs(motion=True, frames=model.frames))
-            plots += panels.path_panels(
-                model.path, motion, panels.elapsed(poses.stamps, start), poses.select(POSITION)
-            )
+            plots += panels.following_panels(model.path, motion, poses, recording.targets(), start)
         progress(0.8)
         if arguments.output.suffix.lower() == '.png':
             from ..workbench.pictures import draw_panels as write

@@ -26,9 +26,9 @@ class Recipe:
     least_width: float
 
     @property
-    def handicap(self) -> float:
-        """The error that it must save to be chosen. Torques change with where a part is touched."""
-        return 0.005 if set(self.features) & set(WRENCH[3:]) else 0.0
+    def uses_torque(self) -> bool:
+        """Whether a torque is among the features."""
+        return bool(set(self.features) & set(WRENCH[3:]))
 
     def __str__(self) -> str:
         kind = 'Gaussian' if self.dof is None else 'heavy-tailed'

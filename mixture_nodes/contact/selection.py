@@ -20,10 +20,14 @@ from .model import Calibration, ContactModel, Expert
 from .recipes import ORDERS, Order, fit_expert, fit_sequencing, recipes
 from .variation import JUDGING_COPIES, TRAINING_COPIES, varied_features
 
-N_EXPERTS = 6
+N_EXPERTS = 4
 EVIDENCE_WEIGHTS = np.array([0.2, 0.5, 1.0])
-COPY_SHARES = np.array([0.5, 0.25, 0.25])  # The recording as it is, and its varied copies.
+# The recording as it is counts as much as all its varied copies.
+COPY_SHARES = np.r_[0.5, np.full(len(JUDGING_COPIES) - 1, 0.5 / (len(JUDGING_COPIES) - 1))]
 SWITCH_COST = 5  # A needless switch is as bad as this many wrong readings.
+# The error that torques must save. They change with where a part is touched, which blocks of one
+# recording cannot show.
+TORQUE_HANDICAP = {'recordings': 0.005, 'blocks of time': 0.03}
 NEAR_TIE = 0.15  # The share by which a less plain order of states must be better.
 
 Judged = tuple[Array, Array]  # True states, and probabilities by (reading, pool, copy, state).
@@ -78,7 +82,7 @@ class Selection:
         # A pool gives each recipe's evidence a weight. First, each recipe alone at each weight.
         alone = np.kron(np.eye(len(self.recipes)), EVIDENCE_WEIGHTS[:, None])
         costs = _costs(self._judged(folds, alone, ORDERS[0])).reshape(len(self.recipes), -1)
-        ranks = costs.min(axis=1) + [recipe.handicap for recipe in self.recipes]
+        ranks = costs.min(axis=1) + [TORQUE_HANDICAP[across] * r.uses_torque for r in self.recipes]
         chosen = np.argsort(ranks, kind='stable')[: N_EXPERTS if len(ranks) > N_EXPERTS else 2]
         pool = np.zeros(len(self.recipes))
         pool[chosen] = EVIDENCE_WEIGHTS[costs[chosen].argmin(axis=1)] / len(chosen)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..models.arrays import Array
 from ..signals.features import Features
+from ..signals.rotations import norm
 from ..signals.samples import AT_BASE_FORCE, AT_TWIST, AT_WRENCH, Readings
 
 FORCE_FACTOR = 1.4
@@ -18,13 +19,24 @@ AXIS_GAIN_SD = 0.15
 BIAS_SD = 0.1  # As a share of the recording's RMS force or torque.
 LEVER_SD_M = 0.03
 TRAINING_DRAWS = 6
-TRAINING_COPIES, JUDGING_COPIES = [0, 1, 2], [0, 3, 4]
+JUDGING_PAIRS = 3
+TRAINING_COPIES, JUDGING_COPIES = [0, 1, 2], [0, *range(3, 3 + 2 * JUDGING_PAIRS)]
+
+
+def _could_idle(readings: Readings) -> int:
+    """How many first readings might as well be at rest: a quarter of those before any touch.
+
+    A recording that starts on the move would otherwise teach that standing still means contact.
+    """
+    force = np.nan_to_num(norm(readings.values[:, AT_WRENCH][:, :3]))
+    return int(np.argmax(force > 0.15 * np.quantile(force, 0.95))) // 4
 
 
 def varied(readings: Readings, rng: np.random.Generator) -> list[Readings]:
     """Two copies, changed in opposite ways."""
     gains, lever, bias = rng.normal(size=6), rng.normal(size=3), rng.normal(size=6)
     faster, copies = rng.choice([-1.0, 1.0]), []
+    idle = _could_idle(readings)
     for sign in 1, -1:
         values = readings.values.copy()
         wrench = values[:, AT_WRENCH]
@@ -35,12 +47,13 @@ def varied(readings: Readings, rng: np.random.Generator) -> list[Readings]:
             wrench += sign * BIAS_SD * bias * sizes
             values[:, AT_BASE_FORCE] *= FORCE_FACTOR**sign
         values[:, AT_TWIST] *= SPEED_FACTOR ** (sign * faster)
+        values[:idle, AT_TWIST] = 0
         copies.append(replace(readings, values=values))
     return copies
 
 
 def varied_features(readings: Readings, features: Features, rng: np.random.Generator) -> Array:
-    """Features by (copy, reading, feature): as recorded, two to train on, and two to judge by.
+    """Features by (copy, reading, feature): as recorded, two to train on, and several to judge by.
 
     Training needs no continuity, so each of its rows comes from one of many variations.
     """
@@ -55,4 +68,6 @@ def varied_features(readings: Readings, features: Features, rng: np.random.Gener
     training, draws = pair(), rng.integers(TRAINING_DRAWS, size=len(readings))
     for draw in range(1, TRAINING_DRAWS):
         training[:, draws == draw] = pair()[:, draws == draw]
-    return np.concatenate([computed(readings)[None], training, pair()])
+    return np.concatenate(
+        [computed(readings)[None], training, *(pair() for _ in range(JUDGING_PAIRS))]
+    )

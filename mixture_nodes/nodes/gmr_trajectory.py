@@ -26,6 +26,7 @@ from .controllers import CONTROLLERS, Controller
 from .inbox import LATCHED, RELIABLE, SENSOR, Inbox
 from .path_display import PathDisplay
 
+SLOWEST_CLOCK_S = 0.25
 LONGEST_STEP = 3  # Periods. After a hiccup the path goes on from where it was, and does not leap.
 
 
@@ -145,7 +146,7 @@ class GmrTrajectoryNode(ReadingNode):
             return 'the node is shutting down'
         if self.status[0] != Status.OK:
             return f"the tool's state is unknown: {self.status[1]}"
-        if now - self._clock_moved_at > 0.3 or not self._clock_at:
+        if now - self._clock_moved_at > max(patience, SLOWEST_CLOCK_S) or not self._clock_at:
             return 'use_sim_time is set, and /clock stands still'
         if self.settings.monitor == 'ignore' or (
             self.settings.monitor == 'auto' and self._monitor_at is None

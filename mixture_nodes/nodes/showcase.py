@@ -13,6 +13,7 @@ from ..action import Execute
 from ..errors import InputError
 from ..msg import Anomaly, ContactState, ImpedanceTarget, InputStatus
 from ..recordings.bag_writer import write_bag
+from ..settings.parameters import MODEL_KINDS
 from ..signals.rotations import norm
 from ..signals.samples import Status
 from ..signals.wire import TYPES
@@ -22,7 +23,6 @@ from .inbox import LATCHED
 from .processes import started
 from .runner import isolate, ros
 
-JOBS = {'contact_tracker': 'contact', 'anomaly_monitor': 'anomaly', 'gmr_trajectory': 'trajectory'}
 BUMP_AT_PHASE = 0.55
 
 
@@ -30,12 +30,12 @@ def node_words(folder: Path) -> list[object]:
     """The command for the three nodes, with the models and sim.yaml of a demo's folder."""
     models = [
         word
-        for node, kind in JOBS.items()
+        for node, kind in MODEL_KINDS.items()
         for word in ('-p', f'{node}:model:={folder / kind}.yaml')
     ]
     return [
         'run',
-        *JOBS,
+        *MODEL_KINDS,
         '--config',
         folder / 'sim.yaml',
         *models,
@@ -106,10 +106,11 @@ def showcase(folder: Path) -> None:
         f'\nStarting the arm and the three nodes, on loopback, in ROS domain {isolate()}.',
         flush=True,
     )
+    patient = '-p', 'timeout_s:=0.4'  # A busy laptop may pause the simulator for a moment.
     quiet = '--ros-args', '--log-level', 'error'
     with (
         started('run', 'sim_arm', '-p', 'seed:=100', *quiet),
-        started(*node_words(folder), *quiet),
+        started(*node_words(folder), *patient, *quiet),
         ros(),
     ):
         cell = Cell()

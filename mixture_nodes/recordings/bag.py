@@ -21,6 +21,7 @@ from .recording import Block, Recording
 log = logging.getLogger(__name__)
 
 STRING = 'std_msgs/msg/String'
+TARGET = 'mixture_nodes/msg/ImpedanceTarget'
 COMPENSATED = '/compensated_wrench'
 LABEL_NAMES = ('state', 'label', 'true_state')
 HEAD_MESSAGES = 200
@@ -100,6 +101,20 @@ class Bag(Recording):
             return None
         times, names = zip(*texts)
         return Labels(np.array(times) + self._clocks[0], np.array(names, dtype=object))
+
+    def targets(self) -> tuple[Array, Array] | None:
+        topics = self._of_type(TARGET)
+        if len(topics) != 1:
+            return None
+        from .bag_writer import typestore
+
+        stamps, rows = [], []
+        for block in self.files.messages(topics):
+            for time, raw in zip(*block[topics[0]]):
+                target = typestore().deserialize_cdr(raw, TARGET)
+                stamps.append(time + self._clocks[0])
+                rows.append([target.phase, *target.stiffness[:3]])
+        return (np.array(stamps), np.array(rows)) if rows else None
 
     def _of_type(self, kind: str) -> list[str]:
         # Bags from before Eloquent leave 'msg' out of a type's name.

@@ -1,6 +1,7 @@
 """The files of one bag, as one run of messages."""
 
 import logging
+import os
 import re
 import shutil
 import tempfile
@@ -15,6 +16,7 @@ from .storage import Messages, Storage, zstd
 
 log = logging.getLogger(__name__)
 
+SQLITE_PAGE = 4096
 ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 
 
@@ -59,6 +61,10 @@ class BagFiles:
         elif journal.exists() and journal.stat().st_size:  # The newest messages, after a crash.
             path = shutil.copyfile(name, self._private(name.name))
             shutil.copyfile(journal, self._private(journal.name))
+        if path.suffix.lower() == '.db3' and (torn := path.stat().st_size % SQLITE_PAGE):
+            # SQLite would fill the rest of a torn page with zeros, and return them as messages.
+            path = shutil.copyfile(name, self._private(name.name)) if path == name else path
+            os.truncate(path, path.stat().st_size - torn)
         if path.suffix.lower() == '.mcap':
             from .mcap import Mcap
 

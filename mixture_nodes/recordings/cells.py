@@ -66,7 +66,9 @@ def read_cells(path: Path, all_text: bool = False) -> Any:
         cells = cells[~(first.str.startswith('#') | (first == names[0]))]  # Comments, and repeats.
     if cells.empty:
         raise InputError(f'{path} has no rows under its header')
-    cells.attrs.update(spelt=dict(zip(names, header)), decimal=decimal)
+    cells.attrs.update(
+        spelt={name: own or name for name, own in zip(names, header)}, decimal=decimal
+    )
     return cells
 
 
@@ -98,7 +100,8 @@ def _sniff(lines: list[str], path: Path) -> tuple[str, int, list[str], str]:
         if titles:
             above = max(titles, key=lambda i: (min(filled[i], width), -i if width > 1 else i))
             merit = min(filled[above], width), -abs(len(rows[above]) - width)
-            if best is None or merit > best[0]:
+            # Padding around another separator is not a separator.
+            if best is None or (merit > best[0] and (separator != ' ' or best[0][0] == 1)):
                 best = merit, separator, above, rows
     if best is None:
         raise InputError(f'{path} needs a header row of column names, and rows of numbers under it')

@@ -46,6 +46,10 @@ class Recording(ABC):
     def own_labels(self) -> Labels | None:
         """The labels inside the recording."""
 
+    def targets(self) -> tuple[Array, Array] | None:
+        """If `gmr_trajectory` was recorded: stamps, and rows of its phase and three stiffnesses."""
+        return None
+
     @property
     def motion_stream(self) -> str | None:
         """Where the tool's motion comes from, if anywhere."""

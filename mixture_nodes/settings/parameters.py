@@ -197,3 +197,8 @@ NODES: dict[str, type[Settings]] = {
     'gmr_trajectory': TrajectorySettings,
     'sim_arm': SimSettings,
 }
+MODEL_KINDS = {
+    'contact_tracker': 'contact',
+    'anomaly_monitor': 'anomaly',
+    'gmr_trajectory': 'trajectory',
+}

@@ -37,11 +37,6 @@ def _sampled(at: Array, phases: Array, times: Array, poses: Array, forces: Array
     )
 
 
-def _travel(steps: Array) -> Array:
-    travel = np.r_[0, np.cumsum(norm(steps) + 1e-12)]
-    return travel / travel[-1]
-
-
 def align(readings: Readings, name: str) -> Demonstration:
     """Resample by distance travelled, which drops idle ends and ignores pace and pauses."""
     values, times = readings.values[readings.ok], readings.stamps[readings.ok]
@@ -67,8 +62,8 @@ def align(readings: Readings, name: str) -> Demonstration:
     seconds[0] = max(seconds[0], seconds[1] - 3 * (times[kept[2]] - seconds[1]))
     kept[-1] = len(calm) - 1  # The pose where it came to rest, at the time of arrival.
     forces = _averaged(np.nan_to_num(values[:, AT_BASE_FORCE]), reach)[kept]
-    travel = _travel(np.diff(calm[kept], axis=0))
-    return _sampled(PHASES, travel, seconds - seconds[0], poses[kept], forces)
+    travel = np.r_[0, np.cumsum(norm(np.diff(calm[kept], axis=0)) + 1e-12)]
+    return _sampled(PHASES, travel / travel[-1], seconds - seconds[0], poses[kept], forces)
 
 
 def consensus(demonstrations: list[Demonstration]) -> Demonstration:
@@ -80,8 +75,6 @@ def consensus(demonstrations: list[Demonstration]) -> Demonstration:
     typical = _typical(demonstrations)
     for _ in range(2):
         typical = _typical([own.at(_warp(typical.poses, own.poses)) for own in demonstrations])
-        steps = pose_offset(typical.poses[:-1], typical.poses[1:]) * METRIC
-        typical = typical.at(np.interp(PHASES, _travel(steps), PHASES))
     return typical
 
 
@@ -97,9 +90,9 @@ def _typical(demonstrations: list[Demonstration]) -> Demonstration:
 def _warp(reference: Array, poses: Array) -> Array:
     """For each phase of `reference`, the phase of `poses` that matches it (Sakoe and Chiba, 1978)."""
     n = len(PHASES)
-    costs = (
-        norm(pose_offset(reference[:, None].repeat(n, 1), poses[None].repeat(n, 0)) * METRIC) ** 2
-    )
+    # The squared angle between two rotations is close to 8 (1 - |q . r|).
+    costs = 8 * METRIC[3] ** 2 * (1 - np.abs(reference[:, 3:] @ poses[:, 3:].T))
+    costs += sum((reference[:, None, axis] - poses[:, axis]) ** 2 for axis in range(3))
     totals = np.full((n + 1, n + 1), np.inf)
     totals[0, 0] = 0
     for i, row in enumerate(costs):

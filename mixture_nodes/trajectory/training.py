@@ -92,7 +92,7 @@ def _fewest_components(outputs: Array, progress: Progress) -> Mixture:
         mixture = _fit(outputs, k)
         means = Regression(mixture, [0], range(1, d + 1)).predict(PHASES[:, None]).mean
         misfit = np.abs(means - outputs.mean(axis=0)) / allowed
-        tried.append((max(np.sqrt(np.mean(misfit**2)) / 0.05, misfit.max()), mixture))
+        tried.append((max(np.sqrt(np.mean(misfit**2)) / 0.025, misfit.max()), mixture))
         progress(len(tried) / len(COMPONENT_COUNTS))
         if tried[-1][0] < 1:
             break
@@ -120,5 +120,6 @@ def _fit(outputs: Array, k: int) -> Mixture:
     parts = blend.components.marginal([0])
     weights = Mixture(blend.weights, parts).responsibilities(PHASES)
     misfit = outputs[:, overhang:-overhang].mean(axis=0) - predicted
-    means[:, 1:] += np.linalg.lstsq(weights, misfit, rcond=None)[0]
+    care = np.where(PHASES % 1 == 0, 100.0, 1.0)[:, None]  # The ends must be met exactly.
+    means[:, 1:] += np.linalg.lstsq(care * weights, care * misfit, rcond=None)[0]
     return Mixture(blend.weights, Gaussians(means, covariances))

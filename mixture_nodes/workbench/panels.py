@@ -8,13 +8,14 @@ from ..contact.recipes import stretches
 from ..models.arrays import Array
 from ..settings.parameters import TrajectorySettings
 from ..signals.rotations import norm
-from ..signals.samples import POSITION, TWIST, WRENCH
+from ..signals.samples import POSITION, TWIST, WRENCH, Readings
 from ..trajectory.impedance import stiffness_for
 from ..trajectory.model import LearnedPath
 from .replay import Answers, Replay
 
 COLOURS = ('#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#8c6d31', '#6a3d9a')
 GREY, RED = '#666666', '#d62728'
+STIFFNESS = ('k_x', 'k_y', 'k_z')
 MOST_POINTS = 20_000
 
 
@@ -74,7 +75,7 @@ def _axes(names: tuple[str, ...], times: Array, values: Array) -> list[Line]:
 def run_panels(replay: Replay, answers: Answers, start: int) -> list[Panel]:
     """Force, speed, probabilities and score, in seconds after the stamp `start`."""
     readings, contacts, anomalies = answers.readings, answers.contacts, answers.anomalies
-    times = elapsed(readings.stamps, start)
+    times = (readings.stamps - start) / 1e9
     edges = np.r_[times, times[-1] + 1 / replay.settings.rate_hz]
 
     def shade(name: str, mask: Array, colour: str, notes: list[str]) -> Shade:
@@ -111,33 +112,38 @@ def run_panels(replay: Replay, answers: Answers, start: int) -> list[Panel]:
     return panels
 
 
-def elapsed(stamps: Array, start: int) -> Array:
-    """Seconds after `start`."""
-    return (stamps - start) / 1e9
-
-
-def path_panels(
-    path: LearnedPath,
-    settings: TrajectorySettings,
-    times: Array | None = None,
-    positions: Array | None = None,
-) -> list[Panel]:
-    """The path, its band and its stiffness: over its own time, or where it is nearest to a run."""
-    rows, measured = np.arange(len(path.times)), []
-    if times is None or positions is None:
-        times = path.times
-    else:
-        kept = np.flatnonzero(np.isfinite(positions[:, 0]))[:: len(times) // MOST_POINTS + 1]
-        times, positions, points = times[kept], positions[kept], path.poses[:, :3]
-        rows = (np.square(points).sum(axis=1) - 2 * positions @ points.T).argmin(axis=1)
-        measured = _axes(POSITION, times, 1000 * (positions - points[0]))
+def _bands(path: LearnedPath, rows: Array, times: Array, dashed: bool) -> list[Line]:
     means, spreads = 1000 * (path.poses[rows, :3] - path.poses[0, :3]), 2000 * path.deviations[rows]
-    bands = [
-        Line(f'{name} ± 2 sd', times, means[:, i], colour(i), spreads[:, i], dashed=bool(measured))
+    return [
+        Line(f'{name} ± 2 sd', times, means[:, i], colour(i), spreads[:, i], dashed)
         for i, name in enumerate(POSITION)
     ]
-    stiffness = stiffness_for(path.deviations[rows], settings)
-    return [
-        Panel('From the start (mm)', bands + measured),
-        Panel('Stiffness (N/m)', _axes(('k_x', 'k_y', 'k_z'), times, stiffness)),
-    ]
+
+
+def path_panels(path: LearnedPath, settings: TrajectorySettings) -> list[Panel]:
+    """The path, its band and its stiffness, over its own time."""
+    stiffness = _axes(STIFFNESS, path.times, stiffness_for(path.deviations, settings))
+    bands = _bands(path, np.arange(len(path.times)), path.times, False)
+    return [Panel('From the start (mm)', bands), Panel('Stiffness (N/m)', stiffness)]
+
+
+def following_panels(
+    path: LearnedPath,
+    settings: TrajectorySettings,
+    poses: Readings,
+    targets: tuple[Array, Array] | None,
+    start: int,
+) -> list[Panel]:
+    """A run against the path: at the recorded phase or, with no `targets`, at the nearest point."""
+    kept = np.flatnonzero(poses.ok)[:: len(poses) // MOST_POINTS + 1]
+    stamps, positions, points = poses.stamps[kept], poses.select(POSITION)[kept], path.poses[:, :3]
+    if targets is None:
+        rows = (np.square(points).sum(axis=1) - 2 * positions @ points.T).argmin(axis=1)
+        title, stiffness = 'Learned stiffness (N/m)', stiffness_for(path.deviations[rows], settings)
+    else:
+        sent = targets[1][np.maximum(targets[0].searchsorted(stamps, 'right') - 1, 0)]
+        rows = np.round(np.clip(sent[:, 0], 0, 1) * (len(points) - 1)).astype(int)
+        title, stiffness = 'Stiffness sent (N/m)', sent[:, 1:]
+    times = (stamps - start) / 1e9
+    lines = _bands(path, rows, times, True) + _axes(POSITION, times, 1000 * (positions - points[0]))
+    return [Panel('From the start (mm)', lines), Panel(title, _axes(STIFFNESS, times, stiffness))]

@@ -1,0 +1,8 @@
+"""anomaly_monitor alone."""
+
+from launch import LaunchDescription
+from mixture_nodes.launching import single
+
+
+def generate_launch_description() -> LaunchDescription:
+    return single('anomaly_monitor')

@@ -1,0 +1,8 @@
+"""gmr_trajectory alone."""
+
+from launch import LaunchDescription
+from mixture_nodes.launching import single
+
+
+def generate_launch_description() -> LaunchDescription:
+    return single('gmr_trajectory')
