@@ -160,6 +160,8 @@ def run_nodes(names: Sequence[str], overrides: Overrides) -> None:
                 served_at = now
             was_busy = any(each.busy for each in nodes)
 
-        time.sleep(0.05)  # Lets the last target and result leave.
+        for _ in range(3):  # Lets the last target and result leave.
+            serve(executor)
+            time.sleep(0.02)
         for node in nodes:
             node.destroy_node()

@@ -76,7 +76,7 @@ class Pipeline:
         self._repeats = RepeatWatch(settings.frozen_after_s * needs.frozen_is_invalid)
         self._early_joints: list[Samples] = []
         self._previous = 0, np.full(7, np.nan), np.full(6, np.nan)
-        self._has_wrench = False
+        self._has_wrench, self._misfit = False, ''
         self.urdf = read_urdf(settings.urdf) if settings.urdf and self.uses_urdf else ''
         if self.urdf and self._tool:
             self._chain('')  # A wrong link is an error now, not at the first sample.
@@ -92,12 +92,21 @@ class Pipeline:
     def describe(self, urdf: str) -> None:
         """Take the robot's description. A new one replaces the old."""
         if urdf != self.urdf:
-            self.urdf, self.kinematics = urdf, None
+            self.urdf = urdf
+            self._drop_kinematics()
 
     def accept_new_frames(self) -> None:
         """Take whichever frames come next, except those that a model or a parameter names."""
         for source in self.sources.values():
             source.reset()
+        if self._misfit or self.sources.get('wrench', Source('')).faults[1]:
+            self._has_wrench = False
+            self._drop_kinematics()
+
+    def _drop_kinematics(self) -> None:
+        self.kinematics, self._misfit = None, ''
+        if self.uses_urdf:
+            self.windows.clear('joints')
 
     def add(self, stream: str, samples: Samples) -> None:
         """Take samples in order of arrival."""
@@ -120,7 +129,13 @@ class Pipeline:
         return Kinematics(self.urdf, self._base, self._tool, wrench_frame)
 
     def _start_kinematics(self) -> None:
-        self.kinematics = self._chain(self.frames.wrench)
+        if self._misfit:
+            raise InputError(self._misfit)
+        try:
+            self.kinematics = self._chain(self.frames.wrench)
+        except InputError as error:
+            self._misfit = str(error)  # Parsing the same URDF again for every sample is no use.
+            raise
         positions, velocities = (
             [f'{joint}/{part}' for joint in self.kinematics.joints] for part in JOINT_FIELDS[:2]
         )

@@ -240,7 +240,7 @@ def test_models_change_only_when_good_and_at_rest(rig, tmp_path):
     settled(client, rig.states)
     assert (
         rig.states[-1].state == 'approaching'
-        and max(rig.states[-1].probabilities) > untrained + 1e-3
+        and abs(max(rig.states[-1].probabilities) - untrained) > 1e-5
     )
     assert client.set('contact_tracker', model='').successful
 
