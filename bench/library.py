@@ -44,7 +44,7 @@ def peer_hmm(model: Hmm) -> GaussianHMM:
     return peer
 
 
-def single_steps(rng: np.random.Generator) -> None:
+def forward_step(rng: np.random.Generator) -> None:
     model, reading = random_hmm(rng, 5, 8), rng.normal(size=8)
     tracker, peer = ForwardFilter(model), peer_hmm(model)
     agree(tracker.step(reading).state_probs, peer.predict_proba(reading[None])[0])
@@ -57,13 +57,15 @@ def single_steps(rng: np.random.Generator) -> None:
         50,
     )
 
-    parts, query = random_gaussians(rng, 8, 7), np.array([0.3])
-    regression = Regression(Mixture(np.full(8, 1 / 8), parts), [0], range(1, 7))
-    gmm = GMM(8, np.full(8, 1 / 8), parts.means, parts.covariances)
+
+def regression_query(rng: np.random.Generator, k: int) -> None:
+    parts, query = random_gaussians(rng, k, 7), np.array([0.3])
+    regression = Regression(Mixture(np.full(k, 1 / k), parts), [0], range(1, 7))
+    gmm = GMM(k, np.full(k, 1 / k), parts.means, parts.covariances)
     agree(regression.predict(query).covariance, gmm.condition([0], query).to_mvn().covariance)
     theirs = fastest(lambda: gmm.condition([0], query).to_mvn(), number=50)
     compare(
-        'Regression, one query (7, 8)',
+        f'Regression, one query (7, {k})',
         fastest(lambda: regression.predict(query), number=5000),
         'gmr',
         theirs,
@@ -155,7 +157,9 @@ def measure() -> None:
     warnings.simplefilter('ignore')
     logging.getLogger('hmmlearn').setLevel(logging.ERROR)
     rng = np.random.default_rng(0)
-    single_steps(rng)
+    forward_step(rng)
+    regression_query(rng, 8)
+    regression_query(rng, 40)
     for size in (300, 2, 5, 4), (5000, 8, 12, 6), (200_000, 8, 16, 8):
         em(rng, *size)
     recursions(rng, 180_000, 8, 5, 60, (5, 2.5))

@@ -1,6 +1,7 @@
 """Processor time, latency, memory and start-up of the nodes, with both inputs at 1 kHz."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ from mixture_nodes.signals.wire import encode
 from .common import cpu_seconds, memory_mb, row, spelt, table
 from .offline import ANOMALY, CONFIG, CONTACT, TRAJECTORY, one_wipe
 
-WARM_S, TIMED_S = 3, 30
+WARM_S, TIMED_S = 5, 20
 OUTPUTS = {
     'contact_tracker': (ContactState, 'contact_tracker/state'),
     'anomaly_monitor': (Anomaly, 'anomaly_monitor/anomaly'),
@@ -32,11 +33,13 @@ OUTPUTS = {
 
 @contextmanager
 def peer(kind: str) -> Iterator[subprocess.Popen]:
-    process = subprocess.Popen([sys.executable, '-m', 'bench.peer_node', kind])
+    process = subprocess.Popen(
+        [sys.executable, '-m', 'bench.peer_node', kind], stderr=subprocess.DEVNULL
+    )
     try:
         yield process
     finally:
-        process.kill()
+        process.send_signal(signal.SIGINT)
         process.wait()
 
 

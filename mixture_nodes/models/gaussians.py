@@ -25,20 +25,30 @@ class Gaussians:
     """
 
     def __init__(self, means: Any, covariances: Any, dof: float | None = None) -> None:
-        self.means = checked('means', means, (None, None))
-        self.n, self.n_features = n, d = self.means.shape
-        self.covariances = checked('covariances', covariances, (n, d, d))
-        self.dof = dof
+        means = checked('means', means, (None, None))
+        covariances = checked('covariances', covariances, (*means.shape, means.shape[1]))
         if dof is not None and not 0 < dof < 1e6:
             raise InputError('the degrees of freedom must lie between 0 and a million')
+        self._factorise(means, covariances, dof)
+        skew = self.whiteners @ (covariances - covariances.swapaxes(1, 2))
+        if not np.abs(skew @ self.whiteners.swapaxes(1, 2)).max() < 1e-3:
+            raise InputError('covariances must be symmetric')
+
+    @classmethod
+    def trusted(cls, means: Array, covariances: Array, dof: float | None) -> 'Gaussians':
+        """Skip the checks, which would be a third of a small EM step."""
+        gaussians = cls.__new__(cls)
+        gaussians._factorise(means, covariances, dof)
+        return gaussians
+
+    def _factorise(self, means: Array, covariances: Array, dof: float | None) -> None:
+        self.means, self.covariances, self.dof = means, covariances, dof
+        self.n, self.n_features = _, d = means.shape
         try:
-            self.factors = np.linalg.cholesky(self.covariances)
+            self.factors = np.linalg.cholesky(covariances)
         except np.linalg.LinAlgError:
             raise InputError('covariances must be positive definite') from None
         self.whiteners = np.linalg.inv(self.factors)
-        skew = self.whiteners @ (self.covariances - self.covariances.swapaxes(1, 2))
-        if not np.abs(skew @ self.whiteners.swapaxes(1, 2)).max() < 1e-3:
-            raise InputError('covariances must be symmetric')
         if dof is None:
             peak = -d / 2 * math.log(2 * math.pi)
         else:
@@ -70,10 +80,10 @@ class Gaussians:
                 [self.squared_distances(rows[i : i + BLOCK_ROWS]) for i in blocks]
             )
         matrix, offset, sums = self.stacked
-        white = rows @ matrix
+        white = rows.dot(matrix)
         white -= offset
         white *= white
-        return white @ sums
+        return white.dot(sums)
 
     def log_falloff(self, squared_distances: Array) -> Array:
         """How far the log density lies under its peak at those distances."""
@@ -85,7 +95,7 @@ class Gaussians:
         """Log densities, (n_rows, n). Features that are not finite are integrated out."""
         rows = as_rows(rows, self.n_features)
         known = np.abs(rows) < 1e100
-        if known.all():
+        if np.count_nonzero(known) == known.size:
             return self.log_falloff(self.squared_distances(rows)) + self.log_peaks
         result = np.zeros((len(rows), self.n))
         whole = known.all(axis=1)
@@ -103,11 +113,13 @@ def variance_floor(rows: Array, share: float = 1e-6) -> Array:
     It follows the units. Empty space between clusters does not count as spread, so clusters that
     lie far apart keep their true widths.
     """
+    sample = np.sort(rows[:: max(len(rows) // 1000, 1)].T, axis=1)
     scales = []
-    for column in rows[:: max(len(rows) // 2000, 1)].T:
-        gaps = np.diff(np.unique(column))
-        occupied = np.median(gaps) * len(gaps) if len(gaps) else 0.0
-        scales.append(min(occupied, column.std()) or abs(column[0]) or 1.0)
+    for column, spread in zip(sample, sample.std(axis=1)):
+        gaps = column[1:] - column[:-1]
+        gaps = np.sort(gaps[gaps > 0])
+        occupied = gaps[len(gaps) // 2] * len(gaps) if len(gaps) else 0.0
+        scales.append(min(occupied, spread) or abs(column[0]) or 1.0)
     return share * np.square(scales)
 
 

@@ -1,11 +1,17 @@
 """Hidden Markov models (Rabiner, 1989): the online forward step, smoothing and Viterbi."""
 
+from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Array, log, probabilities
 from .gaussians import Gaussians
+from .moments import bulk_log_densities
+
+
+NEVER = -1e200  # The logarithm of zero, kept finite so that it can be multiplied by zero.
+_log_sums, _new = np.logaddexp.reduce, tuple.__new__
 
 
 class Filtered(NamedTuple):
@@ -39,7 +45,9 @@ class Hmm:
         """Run the forward-backward algorithm over one recording."""
         from .recursions import smooth
 
-        return Smoothed(*smooth(self.start, self.transitions, self.emissions.log_densities(rows)))
+        return Smoothed(
+            *smooth(self.start, self.transitions, bulk_log_densities(self.emissions, rows))
+        )
 
     def viterbi(self, rows: Any) -> Array:
         """The likeliest sequence of states, (n_rows,)."""
@@ -47,7 +55,7 @@ class Hmm:
 
         stay = self.transitions.diagonal()[:, None]
         moves = self.transitions - np.diagflat(stay)
-        log_likelihoods = self.emissions.log_densities(rows)
+        log_likelihoods = bulk_log_densities(self.emissions, rows)
         return viterbi(log(self.start), log(moves), log(stay), np.zeros_like(stay), log_likelihoods)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -69,33 +77,41 @@ class ForwardFilter:
 
     def __init__(self, model: Hmm) -> None:
         self.model = model
+        emissions, n = model.emissions, model.emissions.n
         # With a last row of certainties, one sum gives both the prediction and the evidence.
-        self._log_arrivals = log(np.vstack([model.transitions.T, np.ones_like(model.start)]))
-        self._matrix, self._offset, sums = model.emissions.stacked
-        self._sums = -0.5 * sums
+        steps = np.vstack([model.transitions.T, np.ones(n)])
+        self._log_arrivals = np.maximum(log(steps), NEVER)
+        # A step costs what its NumPy calls cost, so it is two products on buffers: the reading and
+        # a one give whitened offsets; their squares, a one and the last sums give the joint.
+        matrix, offset, sums = emissions.stacked
+        self._whiten = np.vstack([matrix, -offset])
+        self._combine = np.vstack([-0.5 * sums, emissions.log_peaks, np.eye(n), -np.ones(n)])
+        self._augmented, self._terms = np.ones(len(self._whiten)), np.ones(len(self._combine))
+        self._reading, self._squares = self._augmented[:-1], self._terms[: len(offset)]
+        self._sums, self._evidence = self._terms[-n - 1 :], self._terms[-1:].reshape(())
         self.reset()
 
     def reset(self) -> None:
         """Forget every reading."""
-        self._log_predicted = log(self.model.start)
+        self._sums[:] = np.r_[np.maximum(log(self.model.start), NEVER), 0]
 
     def step(self, reading: Array) -> Filtered:
         """Take one reading, (n_features,). A missing one only lets time pass."""
-        emissions = self.model.emissions
-        if emissions.dof is None and sum(map(abs, reading.tolist())) < 1e100:
-            white = reading.dot(self._matrix)
-            white -= self._offset
-            white *= white
-            return self.update(white.dot(self._sums) + emissions.log_peaks)
-        return self.update(emissions.log_densities(reading)[0])
+        emissions, squares = self.model.emissions, self._squares
+        plain = reading.shape == self._reading.shape and hypot(*reading.tolist()) < 1e50
+        if not plain or emissions.dof is not None:
+            return self.update(emissions.log_densities(reading[None])[0])
+        self._reading[...] = reading
+        np.square(self._augmented.dot(self._whiten), squares)
+        return self._advance(self._terms.dot(self._combine))
 
     def update(self, log_likelihoods: Array) -> Filtered:
         """Take one reading's log-likelihood under each state, from any emission model."""
-        joint = log_likelihoods + self._log_predicted
-        sums = np.logaddexp.reduce(self._log_arrivals + joint, 1)
-        evidence = sums[-1]
-        self._log_predicted = sums[:-1] - evidence
-        return Filtered(np.exp(joint - evidence), evidence)
+        return self._advance(log_likelihoods + (self._sums[:-1] - self._sums[-1]))
+
+    def _advance(self, joint: Array) -> Filtered:
+        evidence = _log_sums(self._log_arrivals + joint, 1, None, self._sums).item(-1)
+        return _new(Filtered, (np.exp(joint - self._evidence), evidence))
 
     def run(self, log_likelihoods: Array) -> Filtered:
         """`update` for each row, stacked."""

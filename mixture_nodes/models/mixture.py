@@ -155,10 +155,10 @@ def _climb(
 ) -> MixtureFit:
     columns = np.ascontiguousarray(rows.T)
     weights, parts = start.weights, start.components
-    parts = Gaussians(parts.means, floored(parts.covariances, floor, diagonal), parts.dof)
+    parts = Gaussians.trusted(parts.means, floored(parts.covariances, floor, diagonal), parts.dof)
     history: list[float] = []
     while True:
-        moments, total = Moments(parts, log(weights)), 0.0
+        moments, total = Moments(parts, np.log(weights + 1e-300)), 0.0
         for block in blocks(*rows.shape):
             products = moments.products(columns[:, block])
             joint = moments.log_densities(products)

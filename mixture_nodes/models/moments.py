@@ -6,23 +6,25 @@ centre cancels digits, so a component that lies far from the others gets a centr
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, as_rows
 from .gaussians import Gaussians, floored
 
-FARTHEST_SQUARED = 1e5  # In variances. Costs five of float64's sixteen digits.
-BLOCK_VALUES = 90_000
+FARTHEST = 200.0  # In deviations. Costs five of float64's sixteen digits.
+UNVISITED = 1e-8
+BLOCK_VALUES = 300_000
 
 
 @cache
-def _pairs(n_features: int) -> tuple[Array, Array, Array, Array]:
-    """Index the upper triangle: rows, columns, each pair's multiplicity, and the way back."""
+def _pairs(n_features: int) -> tuple[Array, Array, Array]:
+    """Index the upper triangle: its places, each pair's multiplicity, and the way back."""
     first, second = np.triu_indices(n_features + 1)
     place = np.zeros((n_features + 1, n_features + 1), dtype=int)
     place[first, second] = place[second, first] = np.arange(len(first))
-    return first, second, np.where(first == second, 1.0, 2.0), place
+    return first * (n_features + 1) + second, np.where(first == second, 1.0, 2.0), place
 
 
 def blocks(n_rows: int, n_features: int) -> list[slice]:
@@ -42,23 +44,27 @@ class Moments:
         self.gaussians = gaussians
         means, whiteners = gaussians.means, gaussians.whiteners
         shared = means.sum(axis=0) / len(means)
-        reach = np.square(np.abs(whiteners) @ np.abs(means - shared)[:, :, None]).sum(axis=(1, 2))
-        far = reach > FARTHEST_SQUARED
-        self.centres = np.where(far[:, None], means, shared)
+        reach = np.abs(whiteners) @ np.abs(means - shared)[:, :, None]
+        self.centres = shared
         self.groups: list[tuple[Array, Array | slice]] = [(shared, slice(None))]
-        if far.any():
+        if reach.max() > FARTHEST:
+            far = reach.max(axis=(1, 2)) > FARTHEST
+            self.centres = np.where(far[:, None], means, shared)
             self.groups = [(shared, np.flatnonzero(~far))]
             self.groups += [(means[k], slice(k, k + 1)) for k in np.flatnonzero(far)]
 
-        first, second, multiplicity, _ = _pairs(gaussians.n_features)
+        upper, multiplicity, _ = _pairs(gaussians.n_features)
         shift = whiteners @ (self.centres - means)[:, :, None]
         affine = np.concatenate([shift, whiteners], axis=2)
-        self.coefficients = (affine.swapaxes(1, 2) @ affine)[:, first, second] * multiplicity
-        self.log_peaks = gaussians.log_peaks + np.maximum(log_weights, -1e300)
+        self.coefficients = (
+            (affine.swapaxes(1, 2) @ affine).reshape(len(means), -1).take(upper, axis=1)
+        )
+        self.coefficients *= multiplicity
+        self.log_peaks = gaussians.log_peaks + log_weights
         if gaussians.dof is None:
             self.coefficients *= -0.5
             self.coefficients[:, 0] += self.log_peaks
-        self.sums = np.zeros_like(self.coefficients)
+        self.sums = np.zeros(self.coefficients.shape)
         self.counts = self.sums[:, 0] if gaussians.dof is None else np.zeros(len(means))
 
     def products(self, block: Array) -> list[Array]:
@@ -103,21 +109,34 @@ class Moments:
     @property
     def unvisited(self) -> Array:
         """Mark the Gaussians that no row belongs to."""
-        return self.counts < 1e-8
+        return self.counts < UNVISITED
 
     def estimate(self, floor: Array, diagonal: bool) -> Gaussians:
         """The likeliest Gaussians for what was added. Unvisited ones stay as they were."""
-        old, unvisited = self.gaussians, self.unvisited
-        sums = self.sums[:, _pairs(old.n_features)[3]]
+        old = self.gaussians
+        sums = self.sums.take(_pairs(old.n_features)[2], axis=1)
         weight = sums[:, :1, :1] + 1e-300
         shift = sums[:, 1:, :1] / weight
-        scatter = sums[:, 1:, 1:] - weight * (shift * shift.swapaxes(1, 2))
+        covariances = sums[:, 1:, 1:] / weight - shift * shift.swapaxes(1, 2)
         means = self.centres + shift[:, :, 0]
-        covariances = scatter / (self.counts[:, None, None] + 1e-300)
-        if unvisited.any():
+        if old.dof is not None:
+            covariances *= weight / (self.counts[:, None, None] + 1e-300)
+        if self.counts.min() < UNVISITED:
+            unvisited = self.unvisited
             means[unvisited] = old.means[unvisited]
             covariances[unvisited] = old.covariances[unvisited]
-        return Gaussians(means, floored(covariances, floor, diagonal), old.dof)
+        return Gaussians.trusted(means, floored(covariances, floor, diagonal), old.dof)
+
+
+def bulk_log_densities(gaussians: Gaussians, rows: Any) -> Array:
+    """`Gaussians.log_densities`, by the way that is faster for a whole recording."""
+    rows = as_rows(rows, gaussians.n_features)
+    if len(rows) < 1000 or not (rows.min() > -1e100 and rows.max() < 1e100):
+        return gaussians.log_densities(rows)
+    moments, result = Moments(gaussians, np.zeros(gaussians.n)), np.empty((len(rows), gaussians.n))
+    for block in blocks(*rows.shape):
+        result[block] = moments.log_densities(moments.products(rows[block].T)).T
+    return result
 
 
 def has_converged(history: list[float], tolerance: float, n_rows: int) -> bool:

@@ -24,56 +24,102 @@ def _weigh_exactly(chances: Array, log_values: Array, shares: Array) -> float:
 
 
 @numba.njit(cache=True, error_model='numpy', fastmath={'reassoc', 'contract'})
+def _smooth(
+    start: Array, transitions: Array, log_likelihoods: Array, ahead: Array
+) -> tuple[Array, float]:
+    """Overwrite `ahead`, the likelihoods, with the smoothed probabilities."""
+    n_rows, n = ahead.shape
+    counts, shares, total, product = np.zeros((n, n)), np.empty(n), 0.0, 1.0
+    # How well each state explains the readings after it. `log_ahead`, the same with the state's
+    # own reading, is filled only in the rows where products would underflow.
+    later, log_later = np.ones(n), np.zeros(n)
+    in_logs = np.zeros(n_rows + 1, dtype=np.bool_)
+    log_ahead, previous = np.empty((n_rows, n)), np.empty(n)
+    for t in range(n_rows - 1, -1, -1):
+        row, scale, least = ahead[t], 0.0, 1.0
+        for j in range(n):
+            previous[j] = later[j]
+            row[j] *= later[j]
+            scale += row[j]
+        for i in range(n):
+            reach = 0.0
+            for j in range(n):
+                reach += transitions[i, j] * row[j]
+            later[i], least = reach / scale, min(least, reach)
+        if least > UNDERFLOW and t > 0:
+            product *= scale
+            if not 1e-50 < product < 1e50:
+                total, product = total + np.log(product), 1.0
+            continue
+        in_logs[t], peak = True, -np.inf
+        for j in range(n):
+            log_ahead[t, j] = log_likelihoods[t, j] + (
+                log_later[j] if in_logs[t + 1] else np.log(previous[j])
+            )
+            peak = max(peak, log_ahead[t, j])
+        total += peak
+        for j in range(n):
+            log_ahead[t, j] -= peak
+            row[j] = np.exp(log_ahead[t, j])
+        for i in range(n):
+            later[i] = 0.0
+            for j in range(n):
+                later[i] += transitions[i, j] * row[j]
+            exact = later[i] > UNDERFLOW
+            log_later[i] = (
+                np.log(later[i]) if exact else _weigh_exactly(transitions[i], log_ahead[t], shares)
+            )
+
+    total += np.log(product) + _weigh_exactly(start, log_ahead[0], ahead[0])
+    for t in range(1, n_rows):
+        row = ahead[t]
+        for j in range(n):
+            previous[j], row[j] = row[j], 0.0
+        for i in range(n):
+            here, reach = ahead[t - 1, i], 0.0
+            if here < 1e-30:
+                continue
+            for j in range(n):
+                shares[j] = transitions[i, j] * previous[j]
+                reach += shares[j]
+            if in_logs[t] and reach <= UNDERFLOW:
+                _weigh_exactly(transitions[i], log_ahead[t], shares)
+            else:
+                here /= reach
+            for j in range(n):
+                counts[i, j] += here * shares[j]
+                row[j] += here * shares[j]
+    return counts, total
+
+
+@numba.njit(cache=True)
+def _lower_to_zero(log_likelihoods: Array) -> float:
+    """Subtract each row's peak, and return the sum of the peaks."""
+    total = 0.0
+    for row in log_likelihoods:
+        peak = row[0]
+        for j in range(len(row)):
+            peak = max(peak, row[j])
+        for j in range(len(row)):
+            row[j] -= peak
+        total += peak
+    return total
+
+
 def smooth(start: Array, transitions: Array, log_likelihoods: Array) -> tuple[Array, Array, float]:
     """Return smoothed probabilities, expected transition counts and the log-likelihood.
 
     The backward pass finds how well each state explains the rest of the recording. Given that, the
     states are again a Markov chain, which the second pass follows from the start. Sums are plain
     products where those are exact, and in logarithms where they would underflow.
+    `log_likelihoods` is used as scratch space.
     """
-    n_rows, n = log_likelihoods.shape
-    log_ahead, ahead = log_likelihoods.copy(), np.empty((n_rows, n))
-    onward = np.empty((n_rows, n))
-    counts, shares = np.zeros((n, n)), np.empty(n)
-    if n_rows == 0:
-        return ahead, counts, 0.0
-    total = 0.0
-    for t in range(n_rows - 1, 0, -1):
-        peak = -np.inf
-        for j in range(n):
-            peak = max(peak, log_ahead[t, j])
-        total += peak
-        for j in range(n):
-            log_ahead[t, j] -= peak
-            ahead[t, j] = np.exp(log_ahead[t, j]) if log_ahead[t, j] > -660 else 0.0
-        for i in range(n):
-            reach = 0.0
-            for j in range(n):
-                reach += transitions[i, j] * ahead[t, j]
-            onward[t, i] = reach
-            if reach > UNDERFLOW:
-                log_ahead[t - 1, i] += np.log(reach)
-            else:
-                log_ahead[t - 1, i] += _weigh_exactly(transitions[i], log_ahead[t], shares)
-    smoothed = np.zeros((n_rows, n))
-    total += _weigh_exactly(start, log_ahead[0], smoothed[0])
-    for t in range(1, n_rows):
-        for i in range(n):
-            here = smoothed[t - 1, i]
-            if here < 1e-30:
-                continue
-            if onward[t, i] > UNDERFLOW:
-                here /= onward[t, i]
-                for j in range(n):
-                    flow = here * ahead[t, j] * transitions[i, j]
-                    counts[i, j] += flow
-                    smoothed[t, j] += flow
-            else:
-                _weigh_exactly(transitions[i], log_ahead[t], shares)
-                for j in range(n):
-                    counts[i, j] += here * shares[j]
-                    smoothed[t, j] += here * shares[j]
-    return smoothed, counts, total
+    if not len(log_likelihoods):
+        return log_likelihoods, np.zeros_like(transitions), 0.0
+    peaks = _lower_to_zero(log_likelihoods)
+    smoothed = np.maximum(log_likelihoods, -650.0)  # Nothing under UNDERFLOW is trusted anyway.
+    counts, total = _smooth(start, transitions, log_likelihoods, np.exp(smoothed, out=smoothed))
+    return smoothed, counts, peaks + total
 
 
 @numba.njit(cache=True)
@@ -91,39 +137,42 @@ def viterbi(
     if n_rows == 0:
         return path
     best = np.full((n, last + 1), -np.inf)
-    entered_from = np.zeros((n_rows, n), dtype=np.int32)
-    left_at_age = np.zeros((n_rows, n), dtype=np.int32)
+    leaving, entering = np.empty((n_rows, n)), np.empty(n)
+    left_at_age = np.zeros((n_rows if last else 1, n), dtype=np.int32)
     was_old = np.zeros((n_rows, n), dtype=np.bool_)
-    leaving = np.empty(n)
     for i in range(n):
         best[i, last] = log_start[i] + log_likelihoods[0, i]
     for t in range(1, n_rows):
         for i in range(n):
-            leaving[i] = -np.inf
-            for age in range(last + 1):
-                if best[i, age] + log_leave[i, age] > leaving[i]:
-                    leaving[i], left_at_age[t, i] = best[i, age] + log_leave[i, age], age
+            way, entering[i] = best[i, 0] + log_leave[i, 0], -np.inf
+            for age in range(1, last + 1):
+                if best[i, age] + log_leave[i, age] > way:
+                    way, left_at_age[t, i] = best[i, age] + log_leave[i, age], age
+            leaving[t, i] = way
+        for i in range(n):
+            way = leaving[t, i]
+            for j in range(n):
+                entering[j] = max(entering[j], way + log_moves[i, j])
         for j in range(n):
-            entering, source = -np.inf, 0
-            for i in range(n):
-                if leaving[i] + log_moves[i, j] > entering:
-                    entering, source = leaving[i] + log_moves[i, j], i
-            entered_from[t, j] = source
             seen = log_likelihoods[t, j]
             old = best[j, last] + log_stay[j, last] + seen
             for age in range(last, 0, -1):
                 best[j, age] = best[j, age - 1] + log_stay[j, age - 1] + seen
-            best[j, 0] = entering + seen
+            best[j, 0] = entering[j] + seen
             was_old[t, j] = old >= best[j, last]
             best[j, last] = max(old, best[j, last])
     state, age = divmod(np.argmax(best), last + 1)
-    for t in range(n_rows - 1, -1, -1):
+    for t in range(n_rows - 1, 0, -1):
         path[t] = state
         if age == last and was_old[t, state]:
             continue
         if age > 0:
             age -= 1
-        else:
-            state = entered_from[t, state]
-            age = left_at_age[t, state]
+            continue
+        source = 0
+        for i in range(n):
+            if leaving[t, i] + log_moves[i, state] > leaving[t, source] + log_moves[source, state]:
+                source = i
+        state, age = source, left_at_age[t if last else 0, source]
+    path[0] = state
     return path

@@ -57,30 +57,33 @@ class Regression:
             reach = 3 * np.sqrt(given.covariances.diagonal(axis1=1, axis2=2))
             bounds = (given.means - reach).min(axis=0), (given.means + reach).max(axis=0)
         self.low, self.high = checked('bounds', bounds, (2, given.n_features))
-        self._shape = parts.intercepts.shape
+        self._shape = n, d = parts.intercepts.shape
         matrix, offset, sums = given.stacked
         self._split = len(offset)
         self._matrix = np.hstack([matrix, parts.slopes.reshape(-1, given.n_features).T])
         self._offset = np.concatenate([-offset, parts.intercepts.ravel()])
         self._sums = -0.5 * sums
         self._log_peaks = given.log_peaks + log(mixture.weights)
-        self._covariances = parts.covariances.reshape(given.n, -1)
+        self._covariances = parts.covariances.reshape(n, d * d)
+        self._ranges = list(zip(self.low.tolist(), self.high.tolist()))
 
     def predict(self, inputs: Any) -> Prediction:
         """Predict at one query, (n_inputs,), or at many, (n_queries, n_inputs)."""
         query = np.asarray(inputs, dtype=float)
-        if query.shape != self.low.shape:
-            query = as_rows(query, len(self.low))
-        lead = query.shape[:-1]
-        linear = np.minimum(np.maximum(query, self.low), self.high).dot(self._matrix)
+        single = query.shape == self.low.shape
+        query = query if single else as_rows(query, len(self.low))
+        # For one query, each NumPy call costs more than its arithmetic.
+        if not (single and all([a <= x <= b for x, (a, b) in zip(query.tolist(), self._ranges)])):  # noqa: C419
+            query = np.minimum(np.maximum(query, self.low), self.high)
+        linear = query.dot(self._matrix)
         linear += self._offset
         weights = np.square(linear[..., : self._split]).dot(self._sums)
         weights += self._log_peaks
-        weights = np.exp(weights - np.logaddexp.reduce(weights, axis=-1, keepdims=True))
-        means = linear[..., self._split :].reshape(lead + self._shape)
-        row = weights[..., None, :]
-        mean = row @ means
-        offsets = means - mean
-        covariance = (offsets.swapaxes(-1, -2) * row) @ offsets
+        weights = np.exp(weights - np.logaddexp.reduce(weights, -1, None, None, not single))
+        means = linear[..., self._split :].reshape(query.shape[:-1] + self._shape)
+        product, row = (np.ndarray.dot, weights) if single else (np.matmul, weights[:, None])
+        mean = product(row, means)
+        means -= mean
+        covariance = product(means.swapaxes(-1, -2) * row, means)
         covariance += weights.dot(self._covariances).reshape(covariance.shape)
-        return Prediction(mean[..., 0, :], covariance)
+        return Prediction(mean if single else mean[:, 0], covariance)

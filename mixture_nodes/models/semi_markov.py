@@ -64,7 +64,7 @@ class SemiMarkovFilter:
             state_probs /= state_probs.sum(axis=-1, keepdims=True)
             belief *= (state_probs / predicted)[..., None]
             staying = belief * self._stay
-            leaving = np.einsum('...ka,ka->...k', belief, chain.hazards)
+            leaving = (belief * chain.hazards) @ ones
             belief[..., 0] = leaving @ chain.successors + LEAST_BELIEF
             belief[..., 1:] = staying[..., :-1]
             belief[..., -1] += staying[..., -1]

@@ -8,13 +8,15 @@ from ..settings.config import Overrides
 from ..settings.parameters import AnomalySettings
 from ..signals.samples import Readings, Status
 from ..signals.watchdog import Verdict
-from . import convert
+
 from .base import ReadingNode, status_message
 from .inbox import RELIABLE
 
 
 class AnomalyMonitorNode(ReadingNode):
     """The plain topics cost nothing until someone subscribes."""
+
+    serve_every_s = 0.25
 
     def __init__(self, name: str, overrides: Overrides) -> None:
         super().__init__(name, overrides)
@@ -57,7 +59,8 @@ class AnomalyMonitorNode(ReadingNode):
         message = self._message
         if reason and not message.reason:
             self.get_logger().warning(f'Anomaly: {reason}', throttle_duration_sec=2)
-        message.header.stamp, message.status = convert.time(stamp), status_message(*status)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
+        message.status = status_message(*status)
         message.anomalous, message.score, message.reason = bool(reason), score, reason
         message.features, message.shares = self.job.scored, shares
         self._anomaly.publish(message)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from geometry_msgs.msg import WrenchStamped
@@ -24,6 +25,7 @@ from .runner import TickingNode
 BIAS_TOPIC, MOTION_TOPIC = 'wrench_bias', 'motion_active'
 
 
+@lru_cache(maxsize=32)
 def status_message(code: int, reason: str) -> InputStatus:
     """A status as a message."""
     return InputStatus(code=int(code), reason=reason)

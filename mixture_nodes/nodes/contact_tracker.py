@@ -18,6 +18,8 @@ from .inbox import RELIABLE
 class ContactTrackerNode(ReadingNode):
     """The plain topics cost nothing until someone subscribes."""
 
+    serve_every_s = 0.25
+
     def __init__(self, name: str, overrides: Overrides) -> None:
         super().__init__(name, overrides)
         self._state = self.create_publisher(ContactState, '~/state', RELIABLE)
@@ -51,7 +53,8 @@ class ContactTrackerNode(ReadingNode):
         self, stamp: int, status: Verdict, chances: list[float], state: str, time: float
     ) -> None:
         message = self._message
-        message.header.stamp, message.status = convert.time(stamp), status_message(*status)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
+        message.status = status_message(*status)
         message.names, message.probabilities = self.job.model.states, chances
         message.state, message.time_in_state = state, time
         self._state.publish(message)

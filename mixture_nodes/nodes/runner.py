@@ -27,7 +27,7 @@ from ..errors import InputError
 from ..settings.config import Overrides, make_settings
 from ..settings.parameters import NODES
 
-SERVE_EVERY_S = 0.09
+
 DISCOVERY_S = 1.0
 WIND_DOWN_S = 4.0
 
@@ -36,6 +36,7 @@ class TickingNode(Node):
     """A node with checked `settings`, of the kind that its default name says."""
 
     changeable: tuple[str, ...] = ('model',)
+    serve_every_s = 0.09  # How long a service call may wait.
     due = 0.0  # When `tick` is next wanted, by `time.monotonic`.
 
     def __init__(self, name: str, overrides: Overrides) -> None:
@@ -144,18 +145,18 @@ def run_nodes(names: Sequence[str], overrides: Overrides) -> None:
             signal.signal(number, lambda *_: signalled.append(time.monotonic()))
         for node in nodes:
             executor.add_node(node)
-        served_at, was_busy = 0.0, False
+        served_at, was_busy, serve_every_s = 0.0, False, min(node.serve_every_s for node in nodes)
         while not signalled or (was_busy and time.monotonic() < signalled[0] + WIND_DOWN_S):
             node = min(nodes, key=lambda each: each.due)
             if (wait := node.due - time.monotonic()) > 0:
-                time.sleep(min(wait, SERVE_EVERY_S))
+                time.sleep(min(wait, serve_every_s))
             if signalled:
                 node.wind_down()
             if node.busy:
                 serve(executor)
             if (now := time.monotonic()) >= node.due:
                 node.tick(now)
-            if now - served_at > SERVE_EVERY_S:
+            if now - served_at > serve_every_s:
                 serve(executor)
                 served_at = now
             was_busy = any(each.busy for each in nodes)

@@ -118,7 +118,7 @@ class Features:
                 slopes = (past[0] - past[-1]) * (self._rate_hz / self._lag)
                 result[:, self._trends] = slopes[:, self._trends]
             if self._means:
-                result[:, self._means] = past[:-1, :, self._means].mean(axis=0)
+                result[:, self._means] = np.add.reduce(past[:-1])[:, self._means] / self._lag
         return result
 
 
@@ -129,7 +129,7 @@ def steady_past(series: Array, lag: int) -> Array:
     """
     rows = np.arange(lag, len(series)) - np.arange(lag + 1)[:, None]
     past = series[rows]
-    if np.isnan(series).any():
+    if np.count_nonzero(np.isnan(series)):
         cut = np.logical_or.accumulate(np.isnan(past))
         for back in range(1, lag + 1):
             np.copyto(past[back], past[back - 1], where=cut[back])

@@ -160,7 +160,7 @@ class Pipeline:
         for name, window in windows.items():
             source = self.sources[name]
             faults = window.mean[:, -len(source.faults) :]
-            if window.stale.any() or faults.any():
+            if np.count_nonzero(window.stale) or np.count_nonzero(faults):
                 mark(window.stale, Status.STALE, f'{source.label} has gone silent')
                 for rows, reason in zip(faults.T, source.faults):
                     mark(rows > 0, Status.INVALID, reason)
@@ -200,10 +200,11 @@ class Pipeline:
             values[:, -count:] = joints
         else:
             return np.tile(IDENTITY, (len(ok), 1))
-        poses = np.where(ok[:, None], poses, np.nan)
+        if np.count_nonzero(ok) < len(ok):
+            poses = np.where(ok[:, None], poses, np.nan)
         if closed.restarted:
             self._previous = 0, np.full(7, np.nan), np.full(6, np.nan)
-        if np.isnan(twists[:, 0]).any():
+        if np.count_nonzero(np.isnan(twists)):
             twists = self._differenced(window, poses, twists)
         self._previous = int(window.last_stamps[-1]), poses[-1], twists[-1]
         values[:, AT_POSE], values[:, AT_TWIST] = poses, twists

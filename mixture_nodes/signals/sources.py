@@ -46,7 +46,7 @@ class Source:
                 raise InputError(self.faults[1])
             rows[:, width + 1] = 1
         self._has_fitted = True
-        if not (np.abs(values) < limits).all():
+        if np.count_nonzero(np.abs(values) < limits) < values.size:
             broken = ~(np.abs(values) < LARGEST).all(axis=1)
             rows[broken, :width], rows[broken, width] = 0, 1
             rows[:, -1] += ~broken & (np.abs(values) >= limits).any(axis=1)
@@ -120,6 +120,8 @@ class NamedSource(Source):
         if not self._has_moved:
             moved = np.logical_or.accumulate((np.abs(values[:, split:]) > 0).any(axis=1))
             values[~moved, split:], self._has_moved = np.nan, bool(moved.any())
+        if np.count_nonzero(np.abs(values[:, split:]) < LARGEST) == values[:, split:].size:
+            return stamps, self._flagged(values, '')
         rows = self._flagged(values[:, :split], '')
         optional = np.where(np.abs(values[:, split:]) < LARGEST, values[:, split:], np.nan)
         return stamps, np.concatenate([rows[:, :split], optional, rows[:, split:]], axis=1)

@@ -5,6 +5,7 @@ Every decision depends on this topic's own earlier stamps alone, so batching cha
 
 from collections import deque
 from dataclasses import dataclass
+from operator import sub
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class Timeline:
         self._settled = 0
         self._suspect: tuple[int, Array] | None = None
         self._fast = min(period, timeout // 3)
+        self._lifetime = np.array([0, 0, timeout * 4 // 5])
 
     @property
     def sample_period(self) -> int:
@@ -64,11 +66,12 @@ class Timeline:
             if not len(stamps):
                 return
         if self._is_steady():
-            gaps = stamps - np.concatenate([[self.last], stamps[:-1]])
-            if gaps.min() > 0 and gaps.max() <= self._fast:
-                self.last = self._settled = int(stamps[-1])
-                self._gaps.extend(gaps[-3:].tolist())
-                self._store(stamps[:, None] + (0, 0, self.timeout * 4 // 5), values, False)
+            listed = stamps.tolist()  # Lists beat arrays on the few samples of a live wake.
+            gaps = list(map(sub, listed, [self.last, *listed]))
+            if min(gaps) > 0 and max(gaps) <= self._fast:
+                self.last = self._settled = listed[-1]
+                self._gaps.extend(gaps[-3:])
+                self._store(stamps[:, None] + self._lifetime, values, False)
                 return
         self._add_each(stamps, values)
 

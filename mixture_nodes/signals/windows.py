@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -88,16 +89,16 @@ class Windows:
                 self.clear(name)
 
     def _cut(self, stretch: Stretch, stamps: Array) -> Window:
-        usable = stretch.times[:, 1]
-        stops = usable.searchsorted(stamps, 'right')
-        starts = np.minimum(usable.searchsorted(stamps - self.period, 'right'), stops - 1)
-        last = stops - 1
-        # Where a window is empty the next may start past its held sample, so give both bounds.
-        bounds = np.empty(2 * len(stamps), dtype=np.intp)
-        bounds[::2], bounds[1::2] = starts, stops
-        padded = np.concatenate([stretch.values[: stops[-1]], stretch.values[:1]])
-        mean = np.add.reduceat(padded, bounds)[::2] / (stops - starts)[:, None]
-        times = stretch.times[last]
-        window = Window(mean, stretch.values[last], times[:, 0], stamps > times[:, 2])
-        stretch.times, stretch.values = stretch.times[last[-1] :], stretch.values[last[-1] :]
-        return window
+        times, values = stretch.times, stretch.values
+        edges = times[:, 1].searchsorted(
+            np.concatenate([stamps[:1] - self.period, stamps]), 'right'
+        )
+        bounds = edges.tolist()
+        last = edges[1:] - 1
+        newest, ends = values.take(last, axis=0), times.take(last, axis=0)
+        mean = newest.copy()
+        for row, (start, stop) in enumerate(pairwise(bounds)):
+            if stop - start > 1:
+                mean[row] = np.add.reduce(values[start:stop]) / (stop - start)
+        stretch.times, stretch.values = times[bounds[-1] - 1 :], values[bounds[-1] - 1 :]
+        return Window(mean, newest, ends[:, 0], stamps > ends[:, 2])

@@ -63,12 +63,13 @@ class _Layout:
 
     def decode(self, data: Array) -> tuple[Array, Array]:
         n, size = data.shape
-        time = np.ndarray((n, 2), self.order + 'i4', data, 4, (size, 4)).astype(np.int64)
-        values = np.full((n, len(self.columns)), np.nan)
+        seconds, parts = np.ndarray((2, n), self.order + 'i4', data, 4, (4, size))
+        values = np.empty((n, len(self.columns)))
+        values.fill(np.nan)
         for offset, column, count in self.runs:
             view = np.ndarray((n, count), self.order + 'f8', data, offset, (size, 8))
             values[:, column : column + count] = view
-        return time[:, 0] * 10**9 + time[:, 1], values
+        return seconds.astype(np.int64) * 10**9 + parts, values
 
 
 def _parse(raw: bytes, kind: str, ros1: bool) -> _Layout:
