@@ -49,7 +49,8 @@ def command(*words: object) -> tuple[float, float]:
     meter = (
         'import resource, subprocess, sys, time; start = time.perf_counter(); '
         'status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode; '
-        'print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); '
+        'print(time.perf_counter() - start, '
+        'resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); '
         'sys.exit(status not in (0, 3))'
     )
     program = [sys.executable, '-m', 'mixture_nodes.cli', *map(str, words)]

@@ -18,12 +18,15 @@ from mixture_nodes.nodes import convert
 from mixture_nodes.nodes.inbox import SENSOR, Inbox
 from mixture_nodes.nodes.processes import started
 from mixture_nodes.nodes.runner import isolate, ros
+from mixture_nodes.nodes.showcase import node_words
 from mixture_nodes.signals.wire import encode
 
 from .common import cpu_seconds, memory_mb, row, spelt, table
 from .offline import ANOMALY, CONFIG, CONTACT, TRAJECTORY, one_wipe
 
 WARM_S, TIMED_S = 5, 20
+QUIET = '--ros-args', '--log-level', 'error'
+SHIPPED_NODES = node_words(shared_file('resource', 'models'), CONFIG[1])
 OUTPUTS = {
     'contact_tracker': (ContactState, 'contact_tracker/state'),
     'anomaly_monitor': (Anomaly, 'anomaly_monitor/anomaly'),
@@ -104,9 +107,7 @@ def measure() -> None:
                 shared_file('resource', 'arm.urdf'),
                 '-p',
                 f'model:={model}',
-                '--ros-args',
-                '--log-level',
-                'error',
+                *QUIET,
             )
             begun, first = time.monotonic(), ''
             with peer(remark) if model is None else started(*words) as process:

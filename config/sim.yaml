@@ -6,11 +6,6 @@
     payload_com_m: [0.0, 0.0, -0.06]
     wrench_bias: [0.6, -0.4, 0.9, 0.02, -0.03, 0.01]
 
-anomaly_monitor:
-  ros__parameters:
-    # The table never moves here, so the tool's height can show that it is missing or too high.
-    features: [fx, fy, fz, tx, ty, tz, z, vx, vy, vz]
-
 gmr_trajectory:
   ros__parameters:
     min_stiffness: [300.0, 20.0]

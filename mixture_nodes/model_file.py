@@ -180,8 +180,14 @@ def write_model(path: Path | str, kind: str, entries: dict[str, Any]) -> None:
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
     data = plain({'format': FORMAT, 'kind': kind, **entries, 'complete': True})
-    options = {'sort_keys': False, 'default_flow_style': None, 'allow_unicode': True, 'width': 100}
-    text = yaml.dump(data, Dumper=yaml.CSafeDumper, **options).encode()  # type: ignore[call-overload]
+    text = yaml.dump(
+        data,
+        Dumper=yaml.CSafeDumper,
+        sort_keys=False,
+        default_flow_style=None,
+        allow_unicode=True,
+        width=100,
+    ).encode()
     if len(text) > MAX_YAML_BYTES:
         raise InputError('the model would be too large to load; use fewer features or states')
     Path(path).write_bytes(text)

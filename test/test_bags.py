@@ -82,7 +82,8 @@ def test_messages_left_in_the_write_ahead_log_are_read(tmp_path):
     database = sqlite3.connect(file, isolation_level=None)
     database.execute('PRAGMA journal_mode = WAL')
     database.execute(
-        'INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp, data FROM messages LIMIT 9'
+        'INSERT INTO messages (topic_id, timestamp, data) '
+        'SELECT topic_id, timestamp, data FROM messages LIMIT 9'
     )
     crashed = shutil.copytree(tmp_path / 'run', tmp_path / 'crashed')
     database.close()

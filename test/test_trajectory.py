@@ -19,7 +19,7 @@ SETTINGS = TrajectorySettings()
 
 
 def demonstration(seed, idle_s=0.0, flip=False):
-    """A straight 40 cm with a turn of 300 degrees. It wanders sideways early on, and ends exactly."""
+    """40 cm with a turn of 300 degrees. It wanders sideways early on, and ends exactly."""
     rng = np.random.default_rng(seed)
     moving = np.linspace(0, 1, rng.integers(250, 500)) ** rng.uniform(0.8, 1.4)
     way = np.r_[np.zeros(round(idle_s * 50)), moving, np.ones(round(idle_s * 50))]

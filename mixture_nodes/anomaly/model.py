@@ -69,13 +69,10 @@ class AnomalyModel:
         d = len(signature.features)
         emissions = file.gaussians(d, file.number('dof', 0.1, 1e5, optional=True))
         n = emissions.n
-        names, dynamics = (
-            file.texts('regimes', n, distinct=False),
-            file.array('dynamics', n, None, None),
-        )
-        scored, bounds = dynamics.shape[1], file.array('bounds', 2, d)
-        if len(names) != n or scored > d or dynamics.shape[2] != 2 * scored + 1:
-            raise InputError('regimes and dynamics must fit the means')
+        names, bounds = file.texts('regimes', n, distinct=False), file.array('bounds', 2, d)
+        dynamics = file.array('dynamics', n, d, 2 * d + 1)
+        if len(names) != n:
+            raise InputError(f'regimes must be {n} names')
         if (bounds[0] > bounds[1]).any():
             raise InputError('bounds must be the lowest values, then the highest')
         regimes = Hmm(file.take('start'), file.take('transitions'), emissions)
@@ -85,8 +82,8 @@ class AnomalyModel:
                 signature.features, bounds, file.array('ranges', d, low=1e-30), regimes, dynamics
             ),
             names,
-            file.array('deviations', n, 3 * scored + 1, low=1e-30),
-            file.array('worst', n, 3 * scored + 1, low=1e-30),
+            file.array('deviations', n, 3 * d + 1, low=1e-30),
+            file.array('worst', n, 3 * d + 1, low=1e-30),
             file.array('repeats_s', n, low=0),
             file.number('held_out_s', 0.1, 1e9),
             file.texts('notes', 100, distinct=False),

@@ -19,7 +19,7 @@ CLEAR_BELOW = 0.8  # Of the threshold.
 class Anomalies(NamedTuple):
     """For each reading. The score and threshold are those of the test that is nearest to firing.
 
-    `shares` is by reading and scored feature.
+    `shares` is by reading and feature.
     """
 
     anomalous: list[bool]
@@ -38,13 +38,13 @@ class AnomalyMonitor:
         self.model = model = model or AnomalyModel.load(settings.model)
         self.settings = settings
         self.needs = replace(model.signature.needs(settings.rate_hz), frozen_is_invalid=False)
-        self.scored = model.signature.features[: model.predictor.n_scored]
+        self.features = model.signature.features
         self._features = Features(model.signature.features, settings.rate_hz)
         self._comparison = Comparison(model.predictor, settings.rate_hz)
         self._limits = model.limits(settings.false_alarms_per_hour)
         self._frozen_after = np.maximum(model.repeats_s, settings.frozen_after_s or np.inf)
         self._tests = np.arange(self._limits.shape[1])
-        self._forces = np.isin(np.arange(len(self.scored)), model.predictor.forces)
+        self._forces = np.isin(np.arange(len(self.features)), model.predictor.forces)
         self._calm = 0
         self.reason = ''  # Not empty while the alarm is on.
 
@@ -62,7 +62,7 @@ class AnomalyMonitor:
         """Take the next readings. One that is not OK scores zero and leaves the alarm as it is."""
         if readings.restarted:
             self.forget()
-        n, d = len(readings), len(self.scored)
+        n, d = len(readings), len(self.features)
         misses, regimes, before = self._comparison.step(self._features(readings))
         if any(readings.reasons):
             misses[~readings.ok] = 0
@@ -98,8 +98,8 @@ class AnomalyMonitor:
         during = f'while {self.model.regime_names[regime]}'
         if ratios[-1] > 1:
             return f'the force fell by {1 - np.exp(misses[-1]):.0%} {during}'
-        test, feature = divmod(int(ratios.argmax()), len(self.scored))
-        name, miss = self.scored[feature], misses[ratios.argmax()]
+        test, feature = divmod(int(ratios.argmax()), len(self.features))
+        name, miss = self.features[feature], misses[ratios.argmax()]
         size = f'{float(f"{abs(miss):.2g}"):g} {unit_of(name)}'.strip()
         drifted = 'drifted ' * (TESTS[test] == 'slow')
         return f'{name} {drifted}{size} {"above" if miss > 0 else "below"} expected {during}'

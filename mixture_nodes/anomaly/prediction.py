@@ -29,10 +29,10 @@ QUIET_SHARE = 0.03  # Forces under this share of their range all count as none.
 
 @dataclass(frozen=True)
 class Predictor:
-    """The first `n_scored` features are tested. The rest, speeds, only tell regimes apart.
+    """Regimes, and how features move within each.
 
-    Features are clipped to `bounds`, (2, n_features). `dynamics`, (n_regimes, n_scored,
-    2 * n_scored + 1), predicts from the last two readings and a one.
+    Features are clipped to `bounds`, (2, n_features). `dynamics`, (n_regimes, n_features,
+    2 * n_features + 1), predicts from the last two readings and a one.
     """
 
     features: tuple[str, ...]
@@ -41,26 +41,21 @@ class Predictor:
     regimes: Hmm
     dynamics: Array
 
-    @property
-    def n_scored(self) -> int:
-        """How many features are tested."""
-        return self.dynamics.shape[1]
-
     @cached_property
     def forces(self) -> Array:
         """The indices of the features that make up the force."""
-        return np.flatnonzero([name in FORCES for name in self.features[: self.n_scored]])
+        return np.flatnonzero([name in FORCES for name in self.features])
 
     @cached_property
     def from_others(self) -> Array:
         """Turns offsets from a regime's mean into each feature's miss, given the others."""
         whiteners = self.regimes.emissions.whiteners
         precisions = whiteners.swapaxes(1, 2) @ whiteners
-        return (precisions / precisions.diagonal(axis1=1, axis2=2)[:, :, None])[:, : self.n_scored]
+        return precisions / precisions.diagonal(axis1=1, axis2=2)[:, :, None]
 
 
 class Misses(NamedTuple):
-    """Signed misses, by reading and test: each of `TESTS` for each scored feature, then the drop.
+    """Signed misses, by reading and test: each of `TESTS` for each feature, then the drop.
 
     `regimes` has the regime by which each test judges. `before` is that of 0.2 s earlier.
     """
@@ -79,26 +74,26 @@ class Comparison:
         self._lag = max(round(LOOK_BACK_S * rate_hz), 2)
         self._keep = float(np.exp(-1 / (SLOW_S * rate_hz)))
         self._quiet = QUIET_SHARE * predictor.ranges[predictor.forces].max(initial=1e-9)
-        self._judged_at = np.r_[np.repeat([1, 0, 0], predictor.n_scored), self._lag]
+        self._judged_at = np.r_[np.repeat([1, 0, 0], len(predictor.features)), self._lag]
         self.reset()
 
     def reset(self) -> None:
         """Forget every reading."""
         self._filter.reset()
-        self._rows = np.full((self._lag, self.predictor.n_scored), np.nan)
+        self._rows = np.full((self._lag, len(self.predictor.features)), np.nan)
         self._regimes: Array | None = None
-        self._slow = np.zeros(self.predictor.n_scored)
+        self._slow = np.zeros(len(self.predictor.features))
 
     def step(self, features: Array) -> Misses:
         """Take the next readings' features. What cannot be predicted has a miss of zero."""
-        model, lag, n, d = self.predictor, self._lag, len(features), self.predictor.n_scored
+        model, lag, n, d = self.predictor, self._lag, len(features), len(self.predictor.features)
         rows = np.minimum(np.maximum(features, model.bounds[0]), model.bounds[1])
         emissions = model.regimes.emissions
         now = self._filter.run(emissions.log_densities(rows)).state_probs.argmax(axis=1)
         regimes = np.concatenate(
             [now[:1].repeat(lag) if self._regimes is None else self._regimes, now]
         )
-        series = np.concatenate([self._rows, rows[:, :d]])
+        series = np.concatenate([self._rows, rows])
         self._rows, self._regimes = series[-lag:], regimes[-lag:]
 
         misses = np.empty((n, 3 * d + 1))

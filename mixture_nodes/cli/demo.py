@@ -13,7 +13,7 @@ from .main import call
 TRAINING = (
     'simulate -o demonstrations',
     'train trajectory demonstrations --config sim.yaml -o trajectory.yaml',
-    'simulate --trajectory trajectory.yaml --config sim.yaml --count 8 --seed 10 -o practice',
+    'simulate --trajectory trajectory.yaml --config sim.yaml --count 10 --seed 10 -o practice',
     'train contact practice --config sim.yaml -o contact.yaml',
     'train anomaly practice --config sim.yaml -o anomaly.yaml',
 )

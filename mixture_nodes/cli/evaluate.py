@@ -54,9 +54,8 @@ def run(arguments: Namespace) -> int:
         for key in LIMITS[name]:
             figure = figure[key]
         if figure is None or not (figure <= limit if name.startswith('max') else figure >= limit):
-            failures.append(
-                f'--{name} is {limit:g}, and the figure is {"missing" if figure is None else f"{figure:.4g}"}'
-            )
+            found = 'missing' if figure is None else f'{figure:.4g}'
+            failures.append(f'--{name} is {limit:g}, and the figure is {found}')
     if arguments.json:
         print(json.dumps({**scores, 'failures': failures}, indent=1))
     else:

@@ -80,7 +80,7 @@ def make_replay(arguments: Namespace, always_track: bool = False) -> 'Replay':
 
 
 def output(arguments: Namespace, *inputs: Path | str) -> Any:
-    """A context that gives the path to write to, or None for standard output. It guards the inputs."""
+    """A context that guards the inputs, and gives a path to write to, or None for stdout."""
     if arguments.output is None:
         return nullcontext()
     named = [getattr(arguments, name, None) for name in ('config', 'urdf', *KINDS)]

@@ -86,8 +86,10 @@ def fit_expert(recipe: Recipe, groups: list[Array], rows: Array) -> Expert:
         k = min(recipe.n_components, len(own) // (2 * rows_needed(1, rows.shape[1])))
         if k:
             rng = np.random.default_rng(state)
-            options = {'n_starts': 1, 'dof': recipe.dof, 'floor': floor, 'max_iterations': 8}
-            mixtures.append(fit_mixture(own, k, rng, **options).mixture)  # type: ignore[arg-type]
+            fit = fit_mixture(
+                own, k, rng, n_starts=1, dof=recipe.dof, floor=floor, max_iterations=8
+            )
+            mixtures.append(fit.mixture)
         else:  # Too brief for a covariance of its own.
             spread = np.diag(own.var(axis=0) + width_floor(rows, 0.25))
             mixtures.append(Mixture([1], Gaussians([own.mean(axis=0)], [spread], recipe.dof)))
@@ -128,7 +130,7 @@ def fit_sequencing(labels: Sequence[Array], n: int, rate_hz: float, order: Order
     for state, each in enumerate(lengths):
         if order.durations and len(each) > 1:
             seconds[state] = np.exp(np.mean(np.log(each)))
-            spreads[state] = max(np.std(np.log(each), ddof=1), LEAST_DURATION_SPREAD)
+            spreads[state] = max(float(np.std(np.log(each), ddof=1)), LEAST_DURATION_SPREAD)
         elif each:
             seconds[state] = np.mean(each)
     start = (start + 1e-4) / (1 + n * 1e-4)

@@ -86,7 +86,7 @@ class Selection:
         chosen = np.argsort(ranks, kind='stable')[: N_EXPERTS if len(ranks) > N_EXPERTS else 2]
         pool = np.zeros(len(self.recipes))
         pool[chosen] = EVIDENCE_WEIGHTS[costs[chosen].argmin(axis=1)] / len(chosen)
-        trials = []
+        trials: list[list[Judged]] = []
         for order in ORDERS:
             progress(0.7 + 0.3 * len(trials) / len(ORDERS))
             trials.append(list(self._judged(folds, pool[None], order)))

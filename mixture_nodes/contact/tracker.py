@@ -70,6 +70,6 @@ def evidence_of(model: ContactModel, readings: Readings) -> Array:
 
 
 def segment(model: ContactModel, readings: Readings) -> Array:
-    """The likeliest names for a whole recording, by Viterbi. This looks ahead, so it is not causal."""
+    """The likeliest names for a whole recording, by Viterbi, which is not causal."""
     names = np.array(model.states, dtype=object)[model.chain.viterbi(evidence_of(model, readings))]
     return np.where(readings.ok, names, UNKNOWN)

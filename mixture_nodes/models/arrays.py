@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 
 Array = np.ndarray
+log_sums: Any = np.logaddexp.reduce
 
 
 def checked(name: str, values: Any, shape: tuple[int | None, ...]) -> Array:

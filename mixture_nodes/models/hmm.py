@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array, log, probabilities
+from .arrays import Array, log, log_sums, probabilities
 from .gaussians import Gaussians
 from .moments import bulk_log_densities
 
-
 NEVER = -1e200  # The logarithm of zero, kept finite so that it can be multiplied by zero.
-_log_sums, _new = np.logaddexp.reduce, tuple.__new__
 
 
 class Filtered(NamedTuple):
@@ -110,8 +108,8 @@ class ForwardFilter:
         return self._advance(log_likelihoods + (self._sums[:-1] - self._sums[-1]))
 
     def _advance(self, joint: Array) -> Filtered:
-        evidence = _log_sums(self._log_arrivals + joint, 1, None, self._sums).item(-1)
-        return _new(Filtered, (np.exp(joint - self._evidence), evidence))
+        evidence = log_sums(self._log_arrivals + joint, 1, None, self._sums).item(-1)
+        return tuple.__new__(Filtered, (np.exp(joint - self._evidence), evidence))
 
     def run(self, log_likelihoods: Array) -> Filtered:
         """`update` for each row, stacked."""

@@ -71,7 +71,7 @@ def refine_mixture(
 
     `floor` is each feature's least variance; the default is `variance_floor(rows)`.
     """
-    rows, ignored = _enough_rows(rows, *start.components.means.shape, diagonal)
+    rows, ignored = _enough_rows(rows, start.components.n, start.components.n_features, diagonal)
     floor = variance_floor(rows) if floor is None else floor
     fit = _climb(rows, start, diagonal, floor, tolerance, max_iterations)
     return replace(fit, ignored_rows=ignored)

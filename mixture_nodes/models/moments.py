@@ -72,7 +72,7 @@ class Moments:
         size = len(block) + 1
         result = []
         for centre, _ in self.groups:
-            products = np.empty((self.sums.shape[1], block.shape[1]))
+            products = np.empty((len(self.sums[0]), block.shape[1]))
             products[0] = 1
             np.subtract(block, centre[:, None], out=products[1:size])
             row = size

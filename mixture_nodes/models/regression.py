@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from .arrays import Array, as_rows, checked, log
+from .arrays import Array, as_rows, checked, log, log_sums
 from .gaussians import Gaussians
 from .mixture import Mixture
 
@@ -79,7 +79,7 @@ class Regression:
         linear += self._offset
         weights = np.square(linear[..., : self._split]).dot(self._sums)
         weights += self._log_peaks
-        weights = np.exp(weights - np.logaddexp.reduce(weights, -1, None, None, not single))
+        weights = np.exp(weights - log_sums(weights, -1, None, None, not single))
         means = linear[..., self._split :].reshape(query.shape[:-1] + self._shape)
         product, row = (np.ndarray.dot, weights) if single else (np.matmul, weights[:, None])
         mean = product(row, means)

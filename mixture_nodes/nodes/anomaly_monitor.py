@@ -8,7 +8,6 @@ from ..settings.config import Overrides
 from ..settings.parameters import AnomalySettings
 from ..signals.samples import Readings, Status
 from ..signals.watchdog import Verdict
-
 from .base import ReadingNode, status_message
 from .inbox import RELIABLE
 
@@ -50,7 +49,7 @@ class AnomalyMonitorNode(ReadingNode):
             )
 
     def on_no_reading(self, verdict: Verdict) -> None:
-        n = len(self.job.scored)
+        n = len(self.job.features)
         self._publish(self.last_stamp, verdict, 0.0, self.job.reason, [1 / n] * n)
 
     def _publish(
@@ -62,7 +61,7 @@ class AnomalyMonitorNode(ReadingNode):
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
         message.status = status_message(*status)
         message.anomalous, message.score, message.reason = bool(reason), score, reason
-        message.features, message.shares = self.job.scored, shares
+        message.features, message.shares = self.job.features, shares
         self._anomaly.publish(message)
         if self._ok.get_subscription_count():
             self._ok.publish(Bool(data=bool(status[0] == Status.OK and not reason)))

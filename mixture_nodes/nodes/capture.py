@@ -55,7 +55,7 @@ class Capture(Recording):
         if kinds := {info.topic_type for info in self._node.get_publishers_info_by_topic(topic)}:
             if TYPES[stream] in kinds:
                 return f'{topic} has a publisher but no messages; start or activate the driver'
-            return f'{topic} is {", ".join(kinds)}, not {TYPES[stream]}; set {TOPIC_PARAMETERS[stream]}'
+            return f'{topic} is not a {TYPES[stream]}; set {TOPIC_PARAMETERS[stream]}'
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
@@ -64,7 +64,8 @@ class Capture(Recording):
         remedy = (
             f'set {TOPIC_PARAMETERS[stream]} to {" or ".join(others)}, or choose a robot preset'
         )
-        return f'nothing publishes {topic}; {remedy if others else "start the driver, and check ROS_DOMAIN_ID"}'
+        remedy = remedy if others else 'start the driver, and check ROS_DOMAIN_ID'
+        return f'nothing publishes {topic}; {remedy}'
 
     def findings(self) -> Iterator[Finding]:
         """What only a live system shows: QoS, second publishers, and clocks."""
@@ -87,5 +88,6 @@ class Capture(Recording):
         if (skew := max(newest.values(), default=0) - min(newest.values(), default=0)) > MOST_SKEW:
             yield Finding(
                 False,
-                f"the topics' stamps are {skew / 1e9:.1f} s apart; use one clock, or set stamps to arrival",
+                f"the topics' stamps are {skew / 1e9:.1f} s apart; "
+                'use one clock, or set stamps to arrival',
             )

@@ -42,6 +42,11 @@ class Client(Node):
         self._logs.append((Inbox(self, kind, topic, qos, raw), []))
         return self._logs[-1][1]
 
+    def forget(self) -> None:
+        """Empty all of those lists."""
+        for _, messages in self._logs:
+            messages.clear()
+
     def poll(self) -> None:
         """Take what has come."""
         serve(self._executor)
@@ -101,7 +106,7 @@ class Client(Node):
         self._met_server = True
 
     def start(self, goal: Execute.Goal) -> Any:
-        """Send a goal and return its handle. Raises `InputError` with the reason if it is refused."""
+        """Send a goal and return its handle. A refusal raises `InputError` with the reason."""
         self.wait_for_server()
         self.feedback.clear()
         self._refusals.clear()

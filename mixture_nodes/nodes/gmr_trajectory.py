@@ -39,7 +39,7 @@ class Job:
 
 
 class GmrTrajectoryNode(ReadingNode):
-    """Streams at `rate_hz` by the node's clock. A hold runs on the steady clock, which cannot stop."""
+    """Streams at `rate_hz` by the node's clock. A hold runs on the steady clock."""
 
     def __init__(self, name: str, overrides: Overrides) -> None:
         super().__init__(name, overrides)
@@ -59,7 +59,7 @@ class GmrTrajectoryNode(ReadingNode):
         self._reading = np.full(len(COLUMNS), np.nan)
         self._motion: Motion | None = None
         self._goal: Any = None
-        self._stiffness = None
+        self._stiffness: np.ndarray | None = None
         self._clock_at, self._clock_moved_at, self._stepped_at = 0, 0.0, 0.0
         self._closing = False
         self.job_changed()

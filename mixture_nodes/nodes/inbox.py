@@ -1,4 +1,4 @@
-"""Subscriptions that are emptied in bulk, since a callback for each message costs ten times more."""
+"""Subscriptions that are emptied in bulk, since a callback a message costs far more."""
 
 from typing import Any
 

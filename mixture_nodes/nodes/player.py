@@ -4,6 +4,7 @@ import heapq
 import logging
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -34,7 +35,10 @@ class Player(Node):
         topics = {s: topic or s for s, topic in settings.topics.items() if s in recording.streams}
         if not topics:
             raise InputError(recording.lacks('wrench'))
-        refuse_taken(self, [*topics.values(), '/clock'], 'the recording')
+        self._refuse_taken = partial(
+            refuse_taken, self, [*topics.values(), '/clock'], 'the recording'
+        )
+        self._refuse_taken()
         if recording.motion_stream == 'pose' and not settings.pose_topic:
             log.warning('The tool moves on the topic pose; give the nodes pose_topic: pose.')
         self._streams = {
@@ -74,6 +78,7 @@ class Player(Node):
             if due >= clock_due:
                 clock_due = max(clock_due + 1 / clock_hz, due)
                 self._clock_topic.publish(Clock(clock=convert.time(latest)))
+                self._refuse_taken(own=1)
                 progress(self.recording.progress)
             self._streams[stream].publish(raw)
         time.sleep(0.2)  # Lets the last messages leave.

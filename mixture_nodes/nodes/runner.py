@@ -27,7 +27,6 @@ from ..errors import InputError
 from ..settings.config import Overrides, make_settings
 from ..settings.parameters import NODES
 
-
 DISCOVERY_S = 1.0
 WIND_DOWN_S = 4.0
 
@@ -120,14 +119,17 @@ def serve(executor: SingleThreadedExecutor) -> None:
             raise error
 
 
-def refuse_taken(node: Node, topics: Sequence[str], who: str) -> None:
-    """Make sure that nobody publishes those topics, before we do."""
-    time.sleep(DISCOVERY_S)
-    for topic in topics:
-        if node.count_publishers(node.resolve_topic_name(topic)):
+def refuse_taken(node: Node, topics: Sequence[str], who: str, own: int = 0) -> None:
+    """Make sure that nobody else publishes those topics, on each of which we have `own` publishers.
+
+    Discovery can take three seconds, so callers go on checking once they have started.
+    """
+    time.sleep(DISCOVERY_S * (not own))
+    for topic in map(node.resolve_topic_name, topics):
+        if node.count_publishers(topic) > own:
             raise InputError(
-                f'{node.resolve_topic_name(topic)} already has a publisher, which may be a real '
-                f'robot, so {who} will not start; stop it, or use another ROS_DOMAIN_ID'
+                f'{topic} already has a publisher, which may be a real robot, so {who} will not '
+                'run; stop it, or use another ROS_DOMAIN_ID'
             )
 
 

@@ -26,8 +26,8 @@ from .runner import isolate, ros
 BUMP_AT_PHASE = 0.55
 
 
-def node_words(folder: Path) -> list[object]:
-    """The command for the three nodes, with the models and sim.yaml of a demo's folder."""
+def node_words(folder: Path, config: Path) -> list[object]:
+    """The command for the three nodes, with the three models in that folder."""
     models = [
         word
         for node, kind in MODEL_KINDS.items()
@@ -37,7 +37,7 @@ def node_words(folder: Path) -> list[object]:
         'run',
         *MODEL_KINDS,
         '--config',
-        folder / 'sim.yaml',
+        config,
         *models,
         '-p',
         'use_sim_time:=true',
@@ -80,7 +80,7 @@ class View:
     def __init__(self, cell: Cell) -> None:
         self._cell, self._shown_at, self._live = cell, 0.0, sys.stdout.isatty()
         names = ' '.join(f'{name[:11]:11}' for name in cell.states[-1].names)
-        print(f'{names} {"force":>6} {"stiffness x y z":>16}  score/threshold')
+        print(f'{names} {"force":>6} {"stiffness x y z"} score/threshold')
 
     def __call__(self) -> None:
         cell = self._cell
@@ -92,7 +92,8 @@ class View:
         bars = ' '.join(f'{"#" * round(6 * p):6}{p:5.0%}' for p in cell.states[-1].probabilities)
         force = norm(convert.array(cell.wrenches[-1].wrench.force))
         stiffness = ' '.join(f'{k:4.0f}' for k in cell.targets[-1].stiffness[:3])
-        line = f'{bars} {force:4.1f} N   {stiffness}  {anomaly.score:5.1f}/{anomaly.threshold:<5.1f}{" ALARM" * anomaly.anomalous:6}'
+        score = f'{anomaly.score:5.1f}/{anomaly.threshold:<4.1f}{" ALARM" * anomaly.anomalous:6}'
+        line = f'{bars} {force:4.1f} N {stiffness} {score}'
         print(
             line[: shutil.get_terminal_size().columns - 1],
             end='\r' if self._live else '\n',
@@ -110,7 +111,7 @@ def showcase(folder: Path) -> None:
     quiet = '--ros-args', '--log-level', 'error'
     with (
         started('run', 'sim_arm', '-p', 'seed:=100', *quiet),
-        started(*node_words(folder), *patient, *quiet),
+        started(*node_words(folder, folder / 'sim.yaml'), *patient, *quiet),
         ros(),
     ):
         cell = Cell()

@@ -89,6 +89,7 @@ class SimArmNode(TickingNode):
                     ContactState(header=convert.header(stamp), status=ok, state=state)
                 )
             if stamp % CLOCK_EVERY_NS == 0:
+                refuse_taken(self, list(TOPICS.values()), 'the simulated arm', own=1)
                 self._clock_topic.publish(Clock(clock=convert.time(stamp)))
             if self._viewer and stamp % (4 * CLOCK_EVERY_NS) == 0:
                 self._viewer.sync()

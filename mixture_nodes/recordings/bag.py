@@ -71,7 +71,8 @@ class Bag(Recording):
         if stream not in TOPIC_PARAMETERS:
             return f"{self.path} is a bag, and a feature is a table's column; it has {has}"
         return (
-            f'{self.path} has no single {kind} topic to use; choose one with {TOPIC_PARAMETERS[stream]}, '
+            f'{self.path} has no single {kind} topic to use; '
+            f'choose one with {TOPIC_PARAMETERS[stream]}, '
             f'or record one. It has {has or "no topics"}'
         )
 
@@ -168,16 +169,19 @@ class Bag(Recording):
                 paces = [np.ptp(h[:, 0]) / max(np.ptp(h[:, 1]), 1) for h in (head, stamped[first])]
                 if abs(paces[0] - paces[1]) > 0.1 * paces[1]:
                     raise InputError(
-                        f'{self.path}: {self.topics[stream]} and {self.topics[first]} are stamped by '
-                        'clocks that run at different speeds; record with one use_sim_time for all'
+                        f'{self.path}: {self.topics[stream]} and {self.topics[first]} are '
+                        'stamped by clocks that run at different speeds; '
+                        'record with one use_sim_time for all'
                     )
                 log.warning(
-                    f'{self.path}: {self.topics[stream]} is stamped {-shifts[stream][1] / 1e9:+.1f} s '
+                    f'{self.path}: {self.topics[stream]} is stamped '
+                    f'{-shifts[stream][1] / 1e9:+.1f} s '
                     f'from {self.topics[first]}, so they were lined up by time of recording.'
                 )
         for stream in heads.keys() - stamped.keys():
             log.warning(
-                f'{self.path}: the stamps of {self.topics[stream]} stand still, so the times of recording were used.'
+                f'{self.path}: the stamps of {self.topics[stream]} stand still, '
+                'so the times of recording were used.'
             )
         return lead, shifts
 

@@ -21,7 +21,7 @@ ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 
 
 class BagFiles:
-    """Trusts the files over `metadata.yaml`, which a crash leaves out and old versions get wrong."""
+    """Trusts the files over `metadata.yaml`, which may be missing or wrong."""
 
     def __init__(self, path: Path) -> None:
         self._scratch: Path | None = None

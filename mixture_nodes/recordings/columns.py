@@ -68,7 +68,8 @@ def name_columns(
         unknown_units.pop(name, None)
     for name, written in unknown_units.items():
         raise InputError(
-            f"{path}: the unit of {written} is not known; set columns: ['{name} = {written} * SCALE']"
+            f'{path}: the unit of {written} is not known; '
+            f"set columns: ['{name} = {written} * SCALE']"
         )
 
     named = {}

@@ -23,7 +23,7 @@ def _text(data: bytes, at: int) -> tuple[str, int]:
 
 
 class Mcap(Storage):
-    """Walks records in one tight loop: rosbags' reader takes longer than all the rest of a replay."""
+    """Walks records in one tight loop: rosbags' reader is slower than all the rest of replay."""
 
     def __init__(self, path: Path, name: Path) -> None:
         super().__init__(path, name)

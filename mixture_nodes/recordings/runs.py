@@ -28,7 +28,7 @@ class Runs:
 
 
 def default_needs(recordings: Sequence[Recording], features: Sequence[str]) -> Needs:
-    """What those features need or, with none, the wrench and whatever motion all recordings have."""
+    """What those features need or, with none, the wrench and any motion that all have."""
     if features:
         return needs_of(features, Frames())
     without = [recording for recording in recordings if not recording.motion_stream]

@@ -99,7 +99,7 @@ class ContactSettings(Touch):
 
 
 @dataclass(frozen=True)
-class AnomalySettings(Inputs):
+class AnomalySettings(Touch):
     """`anomaly_monitor`."""
 
     model: str = parameter('', 'An anomaly model. Required.', path=True)

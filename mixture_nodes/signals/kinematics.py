@@ -89,24 +89,31 @@ class Kinematics:
         placement = pin.updateFramePlacement(self._model, self._data, frame)
         return pin.SE3ToXYZQUAT(self._base_from_world * placement)
 
-    def _pose_and_jacobian(self, positions: Array) -> tuple[Array, Array]:
+    def _configuration(self, positions: Array) -> Array:
         step = np.zeros(self._model.nv)
         step[self._velocity_index] = positions
-        configuration = pin.integrate(self._model, self._neutral, step)
-        pin.computeJointJacobians(self._model, self._data, configuration)
+        return (
+            pin.integrate(self._model, self._neutral, step) if self._model.nq > len(step) else step
+        )
+
+    def _pose_and_jacobian(self, positions: Array) -> tuple[Array, Array]:
+        pin.computeJointJacobians(self._model, self._data, self._configuration(positions))
         jacobian = pin.getFrameJacobian(
             self._model, self._data, self._tool, pin.LOCAL_WORLD_ALIGNED
         )
-        jacobian = jacobian.reshape(6, -1).take(self._velocity_index, axis=1)
-        return self._place(self._tool), self._to_base @ jacobian
+        return self._place(self._tool), self._to_base.dot(
+            jacobian.reshape(6, -1).take(self._velocity_index, axis=1)
+        )
 
     def forward(self, positions: Array, velocities: Array) -> tuple[Array, Array, Array]:
         """For rows of joint values: tool poses, tool twists and the sensor's orientations."""
         result = np.empty((len(positions), 17))
-        for row, position, velocity in zip(result, positions, velocities):
-            row[:7], jacobian = self._pose_and_jacobian(position)
-            row[7:13] = jacobian @ velocity
-            row[13:] = row[3:7] if self._sensor == self._tool else self._place(self._sensor)[3:]
+        for row in range(len(positions)):
+            pose, jacobian = self._pose_and_jacobian(positions[row])
+            result[row, :7], result[row, 7:13] = pose, jacobian.dot(velocities[row])
+            result[row, 13:] = (
+                pose[3:] if self._sensor == self._tool else self._place(self._sensor)[3:]
+            )
         return result[:, :7], result[:, 7:13], result[:, 13:]
 
     def inverse(self, pose: Array, near: Array) -> Array | None:

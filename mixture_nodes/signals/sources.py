@@ -133,7 +133,7 @@ class NamedSource(Source):
         )
         values = np.column_stack([samples.values, np.full(n, np.nan)])[:, index]
         present = np.column_stack([present, np.zeros(n, dtype=bool)])[:, index]
-        complete = present[:, :split].all(axis=1)
+        complete = np.asarray(present[:, :split].all(axis=1))
         for row in np.flatnonzero(~complete & present.any(axis=1)):
             np.copyto(self._partial, values[row], where=present[row])
             self._has |= present[row, :split]

@@ -1,7 +1,7 @@
 """Serialised wrenches, poses and joint states, decoded and encoded in bulk.
 
 Messages with the same strings and array lengths have their numbers at the same offsets, so a whole
-batch is one strided view of its bytes. The live intake and the bag reader both use this.
+batch is one gather of its bytes. The live intake and the bag reader both use this.
 """
 
 import struct
@@ -20,6 +20,7 @@ TYPES = {
     'pose': 'geometry_msgs/msg/PoseStamped',
     'joints': 'sensor_msgs/msg/JointState',
 }
+_FLOAT, _INT, _NANOSECONDS = np.dtype('<f8'), np.dtype('<i4'), np.array([10**9, 1])
 _FIXED_COLUMNS = {'wrench': WRENCH, 'pose': POSITION + ORIENTATION}
 
 
@@ -53,8 +54,8 @@ class _Cursor:
 class _Layout:
     frame: str
     columns: tuple[str, ...]
-    runs: list[tuple[int, int, int]]  # Byte offset, first column, count.
-    order: str
+    places: Array  # The bytes of the stamp and then of each column, least significant first.
+    absent: list[int]  # Columns that the message names but has no values for.
     marked: Array
     expected: Array
 
@@ -62,32 +63,38 @@ class _Layout:
         return (data.take(self.marked, axis=1) == self.expected).all(axis=1)
 
     def decode(self, data: Array) -> tuple[Array, Array]:
-        n, size = data.shape
-        seconds, parts = np.ndarray((2, n), self.order + 'i4', data, 4, (4, size))
-        values = np.empty((n, len(self.columns)))
-        values.fill(np.nan)
-        for offset, column, count in self.runs:
-            view = np.ndarray((n, count), self.order + 'f8', data, offset, (size, 8))
-            values[:, column : column + count] = view
-        return seconds.astype(np.int64) * 10**9 + parts, values
+        numbers = data.take(self.places, axis=1)
+        values = numbers.view(_FLOAT)[:, 1:]
+        if self.absent:
+            values[:, self.absent] = np.nan
+        return numbers.view(_INT)[:, :2].dot(_NANOSECONDS), values
 
 
 def _parse(raw: bytes, kind: str, ros1: bool) -> _Layout:
     cursor = _Cursor(raw, ros1)
-    frame, runs = cursor.text().lstrip('/'), []
+    frame = cursor.text().lstrip('/')
+    offsets: list[int] = []
     if kind == 'joints':
         frame, names = '', [cursor.text() for _ in range(cursor.count())]
         columns = tuple(f'{name}/{field}' for field in JOINT_FIELDS for name in names)
-        for field in range(3):
+        for _ in JOINT_FIELDS:
             count = cursor.count()
-            offset = cursor.take(8 * count, 8, False)
-            if 0 < count == len(names):  # Otherwise nothing says which value is whose.
-                runs.append((offset, field * count, count))
+            first = cursor.take(8 * count, 8, False)
+            # In an array of another length, nothing says which value is whose.
+            offsets += range(first, cursor.at, 8) if count == len(names) else [0] * len(names)
     else:
         columns = _FIXED_COLUMNS[kind]
-        runs.append((cursor.take(8 * len(columns), 8, False), 0, len(columns)))
-    marked = np.flatnonzero(cursor.mask)
-    return _Layout(frame, columns, runs, cursor.order, marked, np.frombuffer(raw, np.uint8)[marked])
+        offsets += range(cursor.take(8 * len(columns), 8, False), cursor.at, 8)
+    step = 1 if cursor.order == '<' else -1
+    stamp = np.array([[4], [8]]) + np.arange(4)[::step]
+    places = np.r_[
+        stamp.ravel(), (np.array(offsets, dtype=np.int64)[:, None] + np.arange(8)[::step]).ravel()
+    ]
+    absent, marked = (
+        [i for i, offset in enumerate(offsets) if not offset],
+        np.flatnonzero(cursor.mask),
+    )
+    return _Layout(frame, columns, places, absent, marked, np.frombuffer(raw, np.uint8)[marked])
 
 
 class Decoder:
@@ -170,10 +177,9 @@ def _template(kind: str, columns: tuple[str, ...], frame: str) -> tuple[Array, A
         pad(8)
         template.extend(np.array([name == 'qw' for name in _FIXED_COLUMNS[kind]], float).tobytes())
     layout = _parse(bytes(template), kind, False)
-    offsets = {
-        layout.columns[first + i]: at + 8 * i for at, first, n in layout.runs for i in range(n)
-    }
-    places = np.array([4, *(offsets[name] for name in columns)])[:, None] + np.arange(8)
+    places = layout.places.reshape(-1, 8)[
+        [0, *(1 + layout.columns.index(name) for name in columns)]
+    ]
     return np.frombuffer(template, np.uint8), places.ravel()
 
 

@@ -88,7 +88,7 @@ def _typical(demonstrations: list[Demonstration]) -> Demonstration:
 
 
 def _warp(reference: Array, poses: Array) -> Array:
-    """For each phase of `reference`, the phase of `poses` that matches it (Sakoe and Chiba, 1978)."""
+    """For each phase of `reference`, the matching one of `poses` (Sakoe and Chiba, 1978)."""
     n = len(PHASES)
     # The squared angle between two rotations is close to 8 (1 - |q . r|).
     costs = 8 * METRIC[3] ** 2 * (1 - np.abs(reference[:, 3:] @ poses[:, 3:].T))

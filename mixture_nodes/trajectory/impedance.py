@@ -12,7 +12,7 @@ def per_axis(pair: tuple[float, ...]) -> Array:
 
 
 def stiffness_for(deviations: Array, settings: TrajectorySettings) -> Array:
-    """The maximum where the demonstrations agreed exactly, falling as 1 / variance to the minimum."""
+    """The maximum where demonstrations agreed, falling as 1 / variance to the minimum."""
     low, high = per_axis(settings.min_stiffness), per_axis(settings.max_stiffness)
     return low + (high - low) / (1 + (deviations / per_axis(settings.half_stiff_spread)) ** 2)
 

@@ -69,7 +69,7 @@ def train_trajectory(
 
 
 def _band(n: int) -> Band:
-    """Two deviations should hold 95% of new demonstrations, though mean and spread are estimates."""
+    """Two deviations should hold 95% of new demonstrations, though both moments are estimates."""
     from scipy.special import stdtrit
 
     quantile = stdtrit(POOLED_DOF * (n - 1), 0.97725)

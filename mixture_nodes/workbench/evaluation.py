@@ -52,8 +52,9 @@ def evaluate_contact(tracker: ContactTracker, runs: Runs) -> dict[str, Any]:
     named = {name for own in runs.labels for name in own} - {''}
     if not named or named - set(index):
         raise InputError(
-            f'the recordings are labelled {", ".join(sorted(named)) or "nowhere"}, and the model has '
-            f'{", ".join(model.states)}; label them with those, starting from mixture segment'
+            f'the recordings are labelled {", ".join(sorted(named)) or "nowhere"}, '
+            f'and the model has {", ".join(model.states)}; '
+            'label them with those, starting from mixture segment'
         )
 
     def indices(names: Any) -> Array:

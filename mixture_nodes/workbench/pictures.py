@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -70,10 +71,8 @@ def draw_mixtures(
     for place, pair in enumerate(pairs, 1):
         axes = figure.add_subplot(-(-len(pairs) // 3), min(len(pairs), 3), place)
         for name, mixture in groups:
-            parts, style = (
-                mixture.components,
-                {'color': colour(names.index(name)), 'label': _text(name)},
-            )
+            parts = mixture.components
+            style: dict[str, Any] = {'color': colour(names.index(name)), 'label': _text(name)}
             for weight, mean, covariance in zip(mixture.weights, parts.means, parts.covariances):
                 if len(features) == 1:
                     z, sd = np.linspace(-4, 4, 200), covariance[0, 0] ** 0.5

@@ -99,7 +99,8 @@ def _check_force(values: Array, settings: Touch) -> Iterator[Finding]:
         if abs(mass) > 0.1 and left < 0.3 * wrenches[:, :3].std(axis=0).mean():
             yield Finding(
                 False,
-                f'the force follows the tilt, as a payload of {mass:.2f} kg would; run mixture payload',
+                f'the force follows the tilt, as a payload of {mass:.2f} kg would; '
+                'run mixture payload',
             )
     except InputError:
         pass  # The tool hardly tilts, so a payload does no harm that a tare cannot mend.
@@ -109,7 +110,8 @@ def _check_force(values: Array, settings: Touch) -> Iterator[Finding]:
     if drift > allowed and last.std(axis=0).max() < settings.force_noise_n:
         yield Finding(
             False,
-            f'the resting force ends {drift:.1f} N from where it began; if the tool was free, the sensor drifts, so tare before each task',
+            f'the resting force ends {drift:.1f} N from where it began; '
+            'if the tool was free, the sensor drifts, so tare before each task',
         )
 
 

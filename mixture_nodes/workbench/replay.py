@@ -96,7 +96,7 @@ class Replay:
                     if anomalies and self.monitor:
                         names = 'anomalous', 'score', 'threshold', 'reason', 'shares'
                         own = dict(zip(names, (column[row] for column in anomalies)))
-                        message = {**common, **own, 'features': self.monitor.scored}
+                        message = {**common, **own, 'features': self.monitor.features}
                         bag.message(
                             '/anomaly_monitor/anomaly', 'mixture_nodes/msg/Anomaly', stamp, message
                         )

@@ -35,10 +35,11 @@ def steps_of(stamps: Array, names: Array, shortest_s: float) -> list[Step]:
 
 
 def cut_steps(recording: Recording, steps: list[Step], folder: Path) -> None:
-    """Write FOLDER/STATE_N/RECORDING for the Nth time in each state, so that like steps share a folder."""
+    """Write FOLDER/STATE_N/RECORDING for the Nth time in each state: like steps share a folder."""
     if len(steps) > MOST_CUTS:
         raise InputError(
-            f'{recording.path} has {len(steps)} steps, over the limit of {MOST_CUTS} to cut; raise --shortest'
+            f'{recording.path} has {len(steps)} steps, over the limit of {MOST_CUTS} to cut; '
+            'raise --shortest'
         )
     seen: Counter[str] = Counter()
     for start, end, name in steps:

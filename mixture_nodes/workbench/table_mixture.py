@@ -36,7 +36,7 @@ class TableMixture:
     notes: tuple[str, ...] = ()
 
     def classify(self, rows: Array) -> tuple[Array, Array]:
-        """Each row's likeliest component, or -1 if it is incomplete or unlike all; and its chances."""
+        """Each row's likeliest component, or -1 if incomplete or unlike all; and its chances."""
         from scipy.special import chdtri
 
         chances = self.mixture.responsibilities(rows)
