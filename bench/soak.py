@@ -117,10 +117,12 @@ def soak(hours: float, pid: int, node: Node) -> bool:
     collect()
     lost = (~answered & ~excused)[:, : n_chunks * per_chunk].sum(axis=1)
     print(
-        f'{hours:g} h of stamps in {(time.monotonic() - begun) / 60:.1f} min, with {faults.total()} faults: {dict(faults)}'
+        f'{hours:g} h of stamps in {(time.monotonic() - begun) / 60:.1f} min, '
+        f'with {faults.total()} faults: {dict(faults)}'
     )
     print(
-        f'Of {n_chunks * per_chunk} readings, the tracker lost {lost[0]} and the monitor {lost[1]} outside a fault.'
+        f'Of {n_chunks * per_chunk} readings, the tracker lost {lost[0]} '
+        f'and the monitor {lost[1]} outside a fault.'
     )
     print(
         f'After the first minute, memory went from {baseline:.1f} MB to at most {largest:.1f} MB.'
