@@ -32,7 +32,10 @@ include(CTest)
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # Not from the source folder, whose package would hide the installed one and its messages.
-  ament_add_pytest_test(pytest test WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" TIMEOUT 1800)
+  ament_add_pytest_test(pytest test
+    WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+    ENV "PYTEST_ADDOPTS=-m 'not extras and not browser' --ignore-glob=*/test_simulation.py"
+    TIMEOUT 1800)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -15,24 +15,6 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-ROS_BUILD_WHEELS = [
-    'rclpy[fastrtps]==7.1.6',
-    'common-interfaces==5.3.6',
-    'ament-cmake==2.5.4',
-    'ament-cmake-gmock==2.5.4',
-    'ament-cmake-gtest==2.5.4',
-    'ament-cmake-include-directories==2.5.4',
-    'ament-cmake-pytest==2.5.4',
-    'ament-cmake-ros==0.12.0',
-    'ament-package==0.16.4',
-    'fastrtps-cmake-module==3.6.2',
-    'python-cmake-module==0.11.1',
-    'rosidl-core-generators==0.2.0',
-    'rosidl-default-generators==1.6.0',
-]
-BUILD_REQUIREMENTS = ['catkin-pkg', 'cmake>=3.22,<4', 'ninja', 'numpy']
-BUILD_REQUIREMENTS += [f'ros-jazzy-{wheel}' for wheel in ROS_BUILD_WHEELS]
-
 
 def can_build_messages() -> bool:
     has_wheels = (sys.platform, platform.machine()) == ('linux', 'x86_64')
@@ -92,7 +74,7 @@ class BuildMessages(build_ext):
 
 
 messages = {
-    'setup_requires': BUILD_REQUIREMENTS,
+    'setup_requires': Path('cmake/requirements.txt').read_text().split(),
     'ext_modules': [Extension('mixture_nodes.messages', sources=[])],
     'cmdclass': {'build_ext': BuildMessages},
 }

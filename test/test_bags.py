@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -140,3 +141,20 @@ def test_real_bags_read_to_their_true_counts(data):
     assert open_recording(data / 'bags/arms/ur_plug_threading.bag').counts['/wrench'] == 1774
     with pytest.raises(InputError, match=r'/joint_states .*727 messages'):
         readings_of(data / 'bags/arms/panda_exciting_trajectory.db3', needs=Needs(wrench=True))
+
+
+@pytest.mark.parametrize('storage', ['MCAP', 'SQLITE3'])
+def test_a_camera_costs_no_memory(storage, tmp_path):
+    with rosbag2.Writer(
+        tmp_path / 'run', version=8, storage_plugin=rosbag2.StoragePlugin[storage]
+    ) as writer:
+        camera = writer.add_connection('/camera', 'sensor_msgs/msg/Image', typestore=STORE)
+        sensor = writer.add_connection('/wrench', TYPES['wrench'], typestore=STORE)
+        for index, raw in enumerate(encode('wrench', samples_of(TABLE)['wrench'][:100])):
+            writer.write(sensor, 10**9 + index * 10**6, raw)
+            writer.write(camera, 10**9 + index * 10**6, bytes(10**6))
+    tracemalloc.start()
+    readings = readings_of(tmp_path / 'run', needs=Needs(wrench=True))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(readings) == 5 and peak < 20 * 10**6

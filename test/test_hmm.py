@@ -77,6 +77,7 @@ def test_the_filter_recovers_from_a_wild_reading():
     assert LEFT_TO_RIGHT.filter(rows).state_probs[-1, 0] > 0.99
 
 
+@pytest.mark.extras
 def test_baum_welch_and_inference_match_hmmlearn():
     from hmmlearn.hmm import GaussianHMM
 

@@ -26,6 +26,7 @@ def ordered(fit):
     return parts.means[order], np.sqrt(parts.covariances.diagonal(axis1=1, axis2=2))[order]
 
 
+@pytest.mark.extras
 @pytest.mark.filterwarnings('ignore:Best performing')
 @pytest.mark.parametrize('diagonal', [False, True])
 def test_em_matches_scikit_learn(diagonal):
@@ -137,6 +138,7 @@ def test_selection_finds_the_number_of_components(criterion):
     assert list(costs) == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.extras
 def test_regression_matches_gmr():
     from gmr import GMM
 

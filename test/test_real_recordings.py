@@ -44,6 +44,7 @@ def test_a_sensor_that_really_was_stuck(mixture, data, tmp_path):
         'replay', data / 'wiping/rim5.csv', '--anomaly', tmp_path / 'm.yaml'
     ).splitlines()
     assert sum('frozen' in line for line in lines) > 0.8 * len(lines)
+    assert mixture('replay', data / 'wiping/rim5.csv').count('invalid,unknown') > 0.4 * len(lines)
 
 
 def test_stroke(score):

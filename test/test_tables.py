@@ -14,6 +14,8 @@ HEADER, BODY = CLEAN.split('\n', 1)
 FORMS = {
     'semicolons and decimal commas': TABLE.to_csv(index=False, sep=';', decimal=','),
     'quoted decimal commas': TABLE.to_csv(index=False, decimal=','),
+    'units row': HEADER + '\ns,N,N,N,Nm,Nm,Nm,m,m,m,\n' + BODY,
+    'comments': '# Run 7\n' + CLEAN + '# The end\n',
     'tabs': CLEAN.replace(',', '\t'),
     'spaces': CLEAN.replace(',', '   '),
     'padded': CLEAN.replace(',', ' , '),

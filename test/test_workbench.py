@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -193,3 +194,15 @@ def test_check_names_what_is_wrong(change, finding, mixture, trained, models, tm
     assert any(line.startswith('WRONG') and finding in line for line in printed.splitlines()), (
         printed
     )
+
+
+@pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_command_and_leaves_nothing(number, trained, tmp_path):
+    words = 'train', 'contact', *[trained / 'runs'] * 40, '-o', tmp_path / 'm.yaml'
+    with subprocess.Popen(
+        [sys.executable, '-m', 'mixture_nodes.cli', *words], stderr=subprocess.PIPE
+    ) as process:
+        assert process.stderr.read(9) == b'\rTraining'
+        process.send_signal(number)
+        assert b'Traceback' not in process.communicate(timeout=20)[1]
+    assert process.returncode == 128 + number and not list(tmp_path.iterdir())

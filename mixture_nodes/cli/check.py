@@ -39,7 +39,10 @@ def run(arguments: Namespace) -> int:
             stack.enter_context(ros(options.overrides(arguments).ros_arguments))
             recording = Capture(settings, arguments.seconds)
             findings = list(recording.findings())
-        findings += _findings(recording, arguments)
+        progress = stack.enter_context(options.progress('Checking'))
+        for finding in _findings(recording, arguments):
+            findings.append(finding)
+            progress(len(findings) / 8)
     for ok, text in dict.fromkeys(findings):
         print(f'{"ok   " if ok else "WRONG"} {text}')
     return 0 if all(ok for ok, _ in findings) else 3

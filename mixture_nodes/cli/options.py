@@ -101,6 +101,12 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
     pace = 0.1 if sys.stderr.isatty() else 2.0
     form = '{desc} {percentage:3.0f}%|{bar:30}| {elapsed}'
     with tqdm(
-        total=1.0, desc=title, bar_format=form, delay=0.5, mininterval=pace, miniters=0, leave=False
+        total=1.0,
+        desc=title,
+        bar_format=form,
+        delay=0.5,
+        mininterval=pace,
+        miniters=0,
+        leave=not sys.stderr.isatty(),
     ) as bar:
         yield lambda share: bar.update(min(share, 1.0) - bar.n) and None

@@ -25,6 +25,7 @@ def run(arguments: Namespace) -> None:
 
     replay = options.make_replay(arguments)
     recording = open_recording(arguments.recording, replay.settings)
+    recording.pipeline(replay.needs)  # Refuse what cannot work before writing a header.
     models = [
         job.settings.model for job in (replay.tracker, replay.monitor) if job and job.settings.model
     ]

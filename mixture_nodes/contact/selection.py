@@ -48,7 +48,7 @@ class Fold:
 
 def log_loss(state_probs: Array, truth: Array) -> float:
     """The mean surprise at the true states in nats, with no chance counted as under 1e-6."""
-    return float(-np.log(np.maximum(state_probs[np.arange(len(truth)), truth], 1e-6)).mean())
+    return abs(float(np.log(np.maximum(state_probs[np.arange(len(truth)), truth], 1e-6)).mean()))
 
 
 class Selection:

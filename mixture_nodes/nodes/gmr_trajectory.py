@@ -1,5 +1,6 @@
 """Publishes the learned path, and streams targets along it when asked to."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ from . import convert
 from .base import MOTION_TOPIC, ReadingNode, status_message
 from .controllers import CONTROLLERS, Controller
 from .inbox import LATCHED, RELIABLE, SENSOR, Inbox
+from .intake import STALL_S
 from .path_display import PathDisplay
 
 SLOWEST_CLOCK_S = 0.25
@@ -196,6 +198,8 @@ class GmrTrajectoryNode(ReadingNode):
     def _start(self, goal: Execute.Goal) -> None:
         if self._motion:
             raise InputError('a motion is running; cancel it first')
+        if time.monotonic() - self._stepped_at > STALL_S:
+            raise InputError('the node was held up, so its pose is old; try again')
         if objection := self._objection(self._stepped_at):
             raise InputError(objection)
         end, frame = None, goal.end_pose.header.frame_id

@@ -16,6 +16,8 @@ from .output import FORMULA_STARTS, inert
 
 LINES_TO_SNIFF = 200
 MAX_COLUMNS = 5000
+MAX_BYTES = 2 * 10**9
+SPREADSHEET_ERROR = r'^#(?:n/a|\S+[!?])$'
 NOT_A_NUMBER = ('nan', '-nan', 'na', 'n/a', '#n/a', 'null', 'none')
 _NUMBER = re.compile(r'[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?')
 
@@ -28,9 +30,13 @@ def read_cells(path: Path, all_text: bool = False) -> Any:
     import pandas as pd
 
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(
+                f'{path} is over the limit of 2 GB for a table; split it, or use a bag'
+            )
         with open(path, encoding='utf-8-sig') as file:
             lines = list(islice(iter(lambda: file.readline(1_000_000), ''), LINES_TO_SNIFF))
-        separator, above, header, decimal = _sniff(lines, path)
+        separator, skipped, header, decimal = _sniff(lines, path)
         names = [name.lower() or f'unnamed {i}' for i, name in enumerate(header)]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f'{path} has two columns named {repeated[0]}; rename one')
@@ -41,7 +47,7 @@ def read_cells(path: Path, all_text: bool = False) -> Any:
                 sep=separator,
                 decimal=decimal,
                 encoding='utf-8-sig',
-                skiprows=above + 1,
+                skiprows=skipped,
                 names=[*names, 'unnamed'],
                 index_col=False,
                 dtype={name: str for name in names if all_text or name == 'state'},
@@ -56,14 +62,15 @@ def read_cells(path: Path, all_text: bool = False) -> Any:
         raise InputError(f'{path} is no bag, and not UTF-8 text; save it as CSV in UTF-8') from None
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise InputError(f'{path} is not a regular table: {str(error).strip()}') from None
-    cells.index += above + 2
+    cells.index += skipped + 1
     if (line := cells.pop('unnamed').first_valid_index()) is not None:
         raise InputError(f'{path} line {line} has more cells than the header; check its separators')
     cells = cells.dropna(how='all')
     first = cells[names[0]]
     if first.dtype.kind not in 'fiu':
         first = first.astype(str).str.strip().str.lower()
-        cells = cells[~(first.str.startswith('#') | (first == names[0]))]  # Comments, and repeats.
+        comments = first.str.startswith('#') & ~first.str.contains(SPREADSHEET_ERROR)
+        cells = cells[~comments & (first != names[0])]  # A header may be repeated.
     if cells.empty:
         raise InputError(f'{path} has no rows under its header')
     cells.attrs.update(
@@ -73,7 +80,7 @@ def read_cells(path: Path, all_text: bool = False) -> Any:
 
 
 def _sniff(lines: list[str], path: Path) -> tuple[str, int, list[str], str]:
-    """The separator, the lines above the header, the header and the decimal mark."""
+    """The separator, the lines before the data, the header and the decimal mark."""
 
     def split(separator: str) -> list[list[str]]:
         if separator == ' ':
@@ -107,11 +114,18 @@ def _sniff(lines: list[str], path: Path) -> tuple[str, int, list[str], str]:
         raise InputError(f'{path} needs a header row of column names, and rows of numbers under it')
     _, separator, above, rows = best
     header = [name.lstrip('#%').strip() for name in rows[above]]
+    units = [unit.strip('[]()') for unit in rows[above + 1]]
+    if any(units) and not numbers(units) and len(units) == len(header) and units != header:
+        header = [
+            f'{name} [{unit}]' if unit and unit != '-' else name
+            for name, unit in zip(header, units)
+        ]
+        above += 1
     if len(header) > MAX_COLUMNS:
         raise InputError(f'{path} is over the limit of {MAX_COLUMNS} columns')
     cells = [cell for row in rows[above + 1 :] for cell in row if _NUMBER.fullmatch(cell)]
-    commas = any(',' in cell for cell in cells) and not any('.' in cell for cell in cells)
-    return separator.replace(' ', r'\s+'), above, header, ',' if commas else '.'
+    commas = sum(',' in cell for cell in cells) > sum('.' in cell for cell in cells)
+    return separator.replace(' ', r'\s+'), above + 1, header, ',' if commas else '.'
 
 
 def as_numbers(cells: Any, column: str, path: Path, spelt_nan: float = np.nan) -> Array:

@@ -92,14 +92,14 @@ class Recording(ABC):
         """A pipeline for this recording's streams."""
         pose_topic = 'pose' if self.motion_stream == 'pose' else ''
         pipeline = Pipeline(replace(self.settings, pose_topic=pose_topic), needs)
-        if pipeline.uses_urdf and not self.motion_stream and 'joints' in self.streams:
+        for stream in pipeline.streams:
+            if stream not in self.streams:
+                raise InputError(self.lacks(stream))
+        if pipeline.uses_urdf and not self.motion_stream:
             raise InputError(
                 f"{self.path} has joint states but no robot description, and the tool's motion "
                 'is needed; give the URDF with --urdf'
             )
-        for stream in pipeline.streams:
-            if stream not in self.streams:
-                raise InputError(self.lacks(stream))
         if self.settings.payload_mass_kg and needs.wrench and not self.has_orientation:
             raise InputError(f'{self.path} has no qx qy qz qw, which payload_mass_kg needs')
         pipeline.describe(pipeline.urdf or self.urdf)

@@ -77,8 +77,8 @@ class Pipeline:
         self._early_joints: list[Samples] = []
         self._previous = 0, np.full(7, np.nan), np.full(6, np.nan)
         self._has_wrench, self._misfit = False, ''
-        self.urdf = read_urdf(settings.urdf) if settings.urdf and self.uses_urdf else ''
-        if self.urdf and self._tool:
+        self.urdf = read_urdf(settings.urdf) if settings.urdf else ''
+        if self.uses_urdf and self.urdf and self._tool:
             self._chain('')  # A wrong link is an error now, not at the first sample.
 
     @property
@@ -173,7 +173,7 @@ class Pipeline:
         if 'wrench' in windows:
             window = windows['wrench']
             values[:, AT_REPEATED], frozen = self._repeats.watch(
-                window.last_stamps, window.last[:, :6]
+                window.last_stamps, window.last[:, :6], values[:, AT_TWIST]
             )
             if any(frozen):
                 mark(np.array(frozen), Status.INVALID, 'the wrench is frozen')

@@ -1,6 +1,7 @@
 """From the sensor's wrench to what the surroundings do to the tool: sign, payload and tare."""
 
 from collections import deque
+from math import hypot
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..settings.parameters import Inputs
 from .rotations import matrices
 
 GRAVITY = 9.80665
+LOADED_N, MOVING_M_S = 5.0, 0.02
 TARE_S = 0.5
 TARE_SPREAD_N = 2.0
 
@@ -88,10 +90,10 @@ class Compensation:
 
 
 class RepeatWatch:
-    """Times exact repeats of the wrench, and says when a noisy sensor has frozen.
+    """Times exact repeats of the wrench, and says when the sensor has frozen.
 
-    Zero force is a dead band, and a signal that settles smoothly is a filter. Only one that stops
-    in the midst of its noise is frozen.
+    Zero force is a dead band, and a signal that settles smoothly is a filter. A frozen one stops
+    in the midst of its noise, or shows a load on every axis that moving the tool does not change.
     """
 
     def __init__(self, frozen_after_s: float) -> None:
@@ -99,17 +101,25 @@ class RepeatWatch:
         self._last: list[float] = []
         self._since = self._stamp = 0
         self._rise = self._jitter = 0.0
+        self._frozen = False
 
-    def watch(self, stamps: Array, wrenches: Array) -> tuple[list[float], list[bool]]:
+    def watch(
+        self, stamps: Array, wrenches: Array, twists: Array
+    ) -> tuple[list[float], list[bool]]:
         """For each window's last sample: seconds unchanged, and whether that means frozen."""
         seconds, frozen = [], []
-        for stamp, wrench in zip(stamps.tolist(), wrenches.tolist()):
+        for row, (stamp, wrench) in enumerate(zip(stamps.tolist(), wrenches.tolist())):
             if wrench != self._last or stamp < self._stamp:
                 rise = sum(wrench) - sum(self._last or wrench)
                 noisy = rise * self._rise < 0 and self._stamp == self._since
                 self._jitter += 0.05 * (noisy - self._jitter)
-                self._last, self._since, self._rise = wrench, stamp, rise
+                self._last, self._since, self._rise, self._frozen = wrench, stamp, rise, False
             self._stamp = stamp
             seconds.append((stamp - self._since) / 1e9)
-            frozen.append(seconds[-1] >= self._limit and self._jitter > 0.2 and any(wrench[:3]))
+            if seconds[-1] >= self._limit and any(wrench[:3]):
+                loaded = all(wrench) and hypot(*wrench[:3]) > LOADED_N
+                self._frozen |= self._jitter > 0.2 or (
+                    loaded and hypot(*twists[row, :3]) > MOVING_M_S
+                )
+            frozen.append(self._frozen)
         return seconds, frozen

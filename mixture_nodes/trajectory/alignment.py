@@ -1,6 +1,6 @@
 """Puts demonstrations on a common phase: the share of the way that lies behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,9 +73,11 @@ def consensus(demonstrations: list[Demonstration]) -> Demonstration:
     the corner where the tool meets the table. Dynamic time warping matches like with like first.
     """
     typical = _typical(demonstrations)
+    briefest = np.diff(typical.times).min()
     for _ in range(2):
         typical = _typical([own.at(_warp(typical.poses, own.poses)) for own in demonstrations])
-    return typical
+    # Warping can squeeze a stretch into an instant. Keep to a speed that was really shown.
+    return replace(typical, times=np.r_[0, np.cumsum(np.maximum(np.diff(typical.times), briefest))])
 
 
 def _typical(demonstrations: list[Demonstration]) -> Demonstration:
@@ -115,17 +117,20 @@ def _averaged(rows: Array, reach: int) -> Array:
     return (sums[2 * reach + 1 :] - sums[: len(rows)]) / (2 * reach + 1)
 
 
-def strays(demonstrations: list[Demonstration]) -> dict[int, float]:
-    """Those that lie over three times further from the rest than is usual, and how far, in m."""
+def strays(demonstrations: list[Demonstration]) -> dict[int, str]:
+    """Those that are much further from the rest than is usual, or much longer or shorter."""
     poses = np.array([demonstration.poses for demonstration in demonstrations])
     apart = np.array(
         [np.sqrt(np.mean(norm(pose_offset(own, poses) * METRIC) ** 2, axis=1)) for own in poses]
     )
+    lengths = norm(pose_offset(poses[:, :-1], poses[:, 1:]) * METRIC).sum(axis=1)
     found = {}
-    for index, own in enumerate(apart):
+    for index, (own, ratio) in enumerate(zip(apart, lengths / np.median(lengths))):
         others = np.delete(np.delete(apart, index, 0), index, 1)
         usual = np.median(others[np.triu_indices(len(others), 1)])
         distance = float(np.quantile(np.delete(own, index), 0.25))
         if distance > max(3 * usual, 0.01):
-            found[index] = distance
+            found[index] = f'lies {1000 * distance:.0f} mm from the others'
+        elif not 0.5 < ratio < 2:
+            found[index] = f'travels {ratio:.1f} times as far as the others'
     return found

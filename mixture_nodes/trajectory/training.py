@@ -61,9 +61,9 @@ def train_trajectory(
         f'to deviate by {1000 * path.deviations[:, :3].mean():.1f} mm on each axis.',
     ]
     notes += [
-        f'{runs.names[index]} lies {1000 * distance:.0f} mm from the others, and may not belong. '
+        f'{runs.names[index]} {how}, and may not belong. '
         'It was used; train without it if it was a mistake.'
-        for index, distance in strays(demonstrations).items()
+        for index, how in strays(demonstrations).items()
     ]
     return replace(model, pinned=np.sqrt(after / before).round(6), notes=tuple(notes))
 

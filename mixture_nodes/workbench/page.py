@@ -11,6 +11,8 @@ from .panels import Panel
 
 PANEL_PIXELS = 190
 MOST_EVENTS = 200
+# The default buttons include one that uploads the data.
+CONFIG = {'displaylogo': False, 'modeBarButtons': [['zoom2d', 'pan2d', 'resetScale2d', 'toImage']]}
 TEMPLATE = """<!doctype html>
 <html lang="en">
 <head><meta charset="utf-8"><title>{title}</title><link rel="icon" href="data:,">
@@ -81,7 +83,7 @@ def write_page(path: Path, title: str, panels: list[Panel]) -> None:
             title_text=panel.title, range=[low, high], fixedrange=True, row=row, col=1
         )
     figure.update_xaxes(title_text='Seconds from the start', row=len(panels), col=1)
-    margin = {'t': 10, 'l': 70, 'r': 10}
+    margin = {'t': 30, 'l': 70, 'r': 10}
     figure.update_layout(
         height=PANEL_PIXELS * len(panels) + 80,
         template='plotly_white',
@@ -90,7 +92,7 @@ def write_page(path: Path, title: str, panels: list[Panel]) -> None:
         legend_tracegroupgap=0,
     )
     items = [f'<li>At {start:.2f} s, {html.escape(text)}</li>' for start, text in sorted(events)]
-    plot = figure.to_html(full_html=False, include_plotlyjs=True, config={'displaylogo': False})
+    plot = figure.to_html(full_html=False, include_plotlyjs=True, config=CONFIG)
     page = TEMPLATE.format(title=html.escape(title), events=''.join(items[:MOST_EVENTS]), plot=plot)
     path.write_text(page, encoding='utf-8')
 

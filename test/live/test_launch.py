@@ -78,6 +78,7 @@ def test_a_preset_and_a_bad_configuration(cell, tmp_path):
     assert 'did you mean rate_hz' in process.log
 
 
+@pytest.mark.extras
 def test_the_simulated_cell_wipes_on_request(cell):
     with launched(cell, 'sim'):
         cell.wait_until_ready()
