@@ -1,4 +1,4 @@
-# Every parameter, at its default. Uncomment only what you change: a value that is set here
+# Every parameter, at its default. Uncomment only what you change: a value set here
 # outranks the robot's preset. Relative paths start at this file's folder.
 
 /**:

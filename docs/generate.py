@@ -44,7 +44,7 @@ def table(match: re.Match) -> str:
 
 def default_yaml() -> str:
     lines = [
-        '# Every parameter, at its default. Uncomment only what you change: a value that is set here',
+        '# Every parameter, at its default. Uncomment only what you change: a value set here',
         "# outranks the robot's preset. Relative paths start at this file's folder.",
     ]
     for owner in '/**', *MODEL_KINDS:

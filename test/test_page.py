@@ -37,7 +37,8 @@ def test_the_page_draws_and_zooms_as_one(page):
 
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which('chromium')
-    flags = 'headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync'
+    flags = 'headless disable-gpu disable-quic no-first-run disable-background-networking '
+    flags += 'disable-component-update disable-sync'
     for flag in [*flags.split(), 'window-size=1300,1500', *['no-sandbox'] * (os.geteuid() == 0)]:
         options.add_argument(f'--{flag}')
     with webdriver.Chrome(

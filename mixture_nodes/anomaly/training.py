@@ -80,7 +80,8 @@ def train_anomaly(
     repeats = _healthy_repeats(runs, task.shares)
     seconds = len(rows) / settings.rate_hz
     notes = [
-        f'Learned {task.n_regimes} regime{"s" * (task.n_regimes > 1)} from {seconds:.0f} s, watching {" ".join(names)}.',
+        f'Learned {task.n_regimes} regime{"s" * (task.n_regimes > 1)} '
+        f'from {seconds:.0f} s, watching {" ".join(names)}.',
         f'Limits come from the worst misses on held-out {across}.',
         *['With under three runs, expect more false alarms than budgeted.'] * (len(features) < 3),
         *['The wrench repeats exactly in places; there it will not count as frozen.']

@@ -23,72 +23,79 @@ def _weigh_exactly(chances: Array, log_values: Array, shares: Array) -> float:
     return peak + np.log(total)
 
 
-@numba.njit(cache=True, error_model='numpy', fastmath={'reassoc', 'contract'})
+# No fastmath: with it, freshly compiled and cached code round differently, and so would models.
+@numba.njit(cache=True, error_model='numpy')
 def _smooth(
     start: Array, transitions: Array, log_likelihoods: Array, ahead: Array
 ) -> tuple[Array, float]:
     """Overwrite `ahead`, the likelihoods, with the smoothed probabilities."""
     n_rows, n = ahead.shape
     counts, shares, total, product = np.zeros((n, n)), np.empty(n), 0.0, 1.0
-    # How well each state explains the readings after it. `log_ahead`, the same with the state's
-    # own reading, is filled only in the rows where products would underflow.
-    later, log_later = np.ones(n), np.zeros(n)
-    in_logs = np.zeros(n_rows + 1, dtype=np.bool_)
-    log_ahead, previous = np.empty((n_rows, n)), np.empty(n)
+    arrivals = transitions.T.copy()
+    # `later[t]` is how well each state before row t explains the readings from t on. `log_ahead`
+    # is filled only in the rows where products would underflow.
+    later, log_later, scale = np.empty((n_rows + 1, n)), np.zeros(n), 1.0
+    later[n_rows] = 1.0
+    log_ahead, in_logs = np.empty((n_rows, n)), np.zeros(n_rows + 1, dtype=np.bool_)
     for t in range(n_rows - 1, -1, -1):
-        row, scale, least = ahead[t], 0.0, 1.0
+        shrink, scale, least = 1 / scale, 0.0, 1.0
         for j in range(n):
-            previous[j] = later[j]
-            row[j] *= later[j]
-            scale += row[j]
+            ahead[t, j] *= later[t + 1, j] * shrink
+            scale += ahead[t, j]
+            later[t, j] = 0.0
+        for j in range(n):
+            weight = ahead[t, j]
+            for i in range(n):
+                later[t, i] += arrivals[j, i] * weight
         for i in range(n):
-            reach = 0.0
-            for j in range(n):
-                reach += transitions[i, j] * row[j]
-            later[i], least = reach / scale, min(least, reach)
+            least = min(least, later[t, i])
         if least > UNDERFLOW and t > 0:
             product *= scale
             if not 1e-50 < product < 1e50:
                 total, product = total + np.log(product), 1.0
             continue
-        in_logs[t], peak = True, -np.inf
+        in_logs[t], peak, scale = True, -np.inf, 1.0
         for j in range(n):
-            log_ahead[t, j] = log_likelihoods[t, j] + (
-                log_later[j] if in_logs[t + 1] else np.log(previous[j])
-            )
+            log_rest = log_later[j] if in_logs[t + 1] else np.log(later[t + 1, j] * shrink)
+            log_ahead[t, j] = log_likelihoods[t, j] + log_rest
             peak = max(peak, log_ahead[t, j])
         total += peak
         for j in range(n):
             log_ahead[t, j] -= peak
-            row[j] = np.exp(log_ahead[t, j])
+            ahead[t, j] = np.exp(log_ahead[t, j])
         for i in range(n):
-            later[i] = 0.0
+            reach = 0.0
             for j in range(n):
-                later[i] += transitions[i, j] * row[j]
-            exact = later[i] > UNDERFLOW
+                reach += transitions[i, j] * ahead[t, j]
+            later[t, i] = reach
             log_later[i] = (
-                np.log(later[i]) if exact else _weigh_exactly(transitions[i], log_ahead[t], shares)
+                np.log(reach)
+                if reach > UNDERFLOW
+                else _weigh_exactly(transitions[i], log_ahead[t], shares)
             )
 
     total += np.log(product) + _weigh_exactly(start, log_ahead[0], ahead[0])
+    weights, smoothed = np.empty(n), np.empty(n)
     for t in range(1, n_rows):
-        row = ahead[t]
         for j in range(n):
-            previous[j], row[j] = row[j], 0.0
+            weights[j], smoothed[j] = ahead[t, j], 0.0
         for i in range(n):
-            here, reach = ahead[t - 1, i], 0.0
+            here = ahead[t - 1, i]
             if here < 1e-30:
                 continue
-            for j in range(n):
-                shares[j] = transitions[i, j] * previous[j]
-                reach += shares[j]
-            if in_logs[t] and reach <= UNDERFLOW:
-                _weigh_exactly(transitions[i], log_ahead[t], shares)
+            if later[t, i] > UNDERFLOW:
+                here /= later[t, i]
+                for j in range(n):
+                    flow = here * weights[j] * transitions[i, j]
+                    counts[i, j] += flow
+                    smoothed[j] += flow
             else:
-                here /= reach
-            for j in range(n):
-                counts[i, j] += here * shares[j]
-                row[j] += here * shares[j]
+                _weigh_exactly(transitions[i], log_ahead[t], shares)
+                for j in range(n):
+                    counts[i, j] += here * shares[j]
+                    smoothed[j] += here * shares[j]
+        for j in range(n):
+            ahead[t, j] = smoothed[j]
     return counts, total
 
 

@@ -118,7 +118,7 @@ def _averaged(rows: Array, reach: int) -> Array:
 
 
 def strays(demonstrations: list[Demonstration]) -> dict[int, str]:
-    """Those that are much further from the rest than is usual, or much longer or shorter."""
+    """Those much further from the rest than is usual, or much longer or shorter."""
     poses = np.array([demonstration.poses for demonstration in demonstrations])
     apart = np.array(
         [np.sqrt(np.mean(norm(pose_offset(own, poses) * METRIC) ** 2, axis=1)) for own in poses]
