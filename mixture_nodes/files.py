@@ -28,6 +28,14 @@ class _Loader(yaml.CSafeLoader):
         return mapping
 
 
+def _as_list(loader: Any, node: Any) -> list:
+    return loader.construct_sequence(node)
+
+
+# launch_ros tags the lists in the parameter files that it writes.
+_Loader.add_constructor('tag:yaml.org,2002:python/tuple', _as_list)
+
+
 def read_text(path: Path | str, limit: int = MAX_YAML_BYTES) -> str:
     """Read a UTF-8 file of at most `limit` bytes."""
     try:

@@ -1,9 +1,9 @@
 """What all model files share: the envelope, and checks on each entry. Loading runs no code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import yaml
@@ -20,7 +20,7 @@ FORMAT = 1
 MAX_FEATURES = 32
 MAX_STATES = 32
 MAX_COMPONENTS = 64
-M = TypeVar('M')
+M = TypeVar('M', bound='ModelFile')
 
 
 class Section:
@@ -169,7 +169,31 @@ def mixture_entries(mixture: Mixture) -> dict[str, Any]:
     return {'weights': mixture.weights, 'means': parts.means, 'covariances': parts.covariances}
 
 
-def write_model(path: Path | str, kind: str, entries: dict[str, Any]) -> None:
+class ModelFile:
+    """A model that can be saved as YAML, and loaded with every entry checked."""
+
+    kind: ClassVar[str]
+
+    def entries(self) -> dict[str, Any]:
+        """What the file holds."""
+        raise NotImplementedError
+
+    @classmethod
+    def read(cls: type[M], file: Section) -> M:
+        """Build the model from those entries."""
+        raise NotImplementedError
+
+    def save(self, path: Path | str) -> None:
+        """Write the file."""
+        _write_model(path, self.kind, self.entries())
+
+    @classmethod
+    def load(cls: type[M], path: Path | str) -> M:
+        """Read a file of this kind."""
+        return read_model(path, [cls])
+
+
+def _write_model(path: Path | str, kind: str, entries: dict[str, Any]) -> None:
     """Write a model. The last line shows that the file is whole."""
 
     def plain(value: Any) -> Any:
@@ -193,8 +217,9 @@ def write_model(path: Path | str, kind: str, entries: dict[str, Any]) -> None:
     Path(path).write_bytes(text)
 
 
-def read_model(path: Path | str, readers: dict[str, Callable[[Section], M]]) -> M:
-    """Check a whole file, and build it with the reader for its kind."""
+def read_model(path: Path | str, kinds: Sequence[type[M]]) -> M:
+    """Check a whole file, which may be of any of those kinds."""
+    readers = {own.kind: own.read for own in kinds}
     data = read_yaml(path)
     if not isinstance(data, dict) or not {'format', 'kind'} <= set(data):
         raise InputError(f'{path} is not a model file; make one with mixture train')

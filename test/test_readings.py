@@ -221,7 +221,8 @@ def test_silence_is_noticed_in_time_and_not_before(rate, allowed_s):
     before, now, verdict = -1, 0.0, None
     while not verdict:
         pipeline.add('wrench', samples[(arrivals > before) & (arrivals <= now)])
-        closed, verdict = bool(pipeline.take()), watchdog.verdict(now)
+        closed = bool(pipeline.take())
+        verdict = watchdog.verdict(now, closed)
         before, now = now, now + watchdog.until_next_reading(now, closed)
     assert verdict == (Status.STALE, '/wrench has gone silent')
     assert 0 < before - arrivals[-1] < allowed_s

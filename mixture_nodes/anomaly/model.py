@@ -1,10 +1,10 @@
 """An anomaly model, and its file."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
-from ..model_file import Section, Signature, read_model, write_model
+from ..model_file import ModelFile, Section, Signature
 from ..models import Hmm
 from ..models.arrays import Array
 from .prediction import Predictor
@@ -15,12 +15,14 @@ TAIL_EXPONENT = 0.075
 
 
 @dataclass(frozen=True)
-class AnomalyModel:
+class AnomalyModel(ModelFile):
     """A predictor, and how far it missed on `held_out_s` of normal runs that it had not seen.
 
     `deviations` and `worst` are by regime and test. `repeats_s` is how long a healthy sensor may
     repeat itself in each regime, as a quiet one does, or one with a dead band.
     """
+
+    kind = 'anomaly'
 
     signature: Signature
     predictor: Predictor
@@ -35,10 +37,9 @@ class AnomalyModel:
         """The misses to expect only that often, by regime and test."""
         return self.worst * (3600 / false_alarms_per_hour / self.held_out_s) ** TAIL_EXPONENT
 
-    def save(self, path: Path | str) -> None:
-        """Write the model as YAML."""
+    def entries(self) -> dict[str, Any]:
         predictor, regimes = self.predictor, self.predictor.regimes
-        entries = {
+        return {
             'notes': self.notes,
             **self.signature.entries(),
             'bounds': predictor.bounds,
@@ -55,16 +56,9 @@ class AnomalyModel:
             'deviations': self.deviations,
             'worst': self.worst,
         }
-        write_model(path, 'anomaly', entries)
-
-    @classmethod
-    def load(cls, path: Path | str) -> 'AnomalyModel':
-        """Read and check a file."""
-        return read_model(path, {'anomaly': cls.read})
 
     @classmethod
     def read(cls, file: Section) -> 'AnomalyModel':
-        """Build the model from a file's entries."""
         signature = Signature.read(file)
         d = len(signature.features)
         emissions = file.gaussians(d, file.number('dof', 0.1, 1e5, optional=True))

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..model_file import MAX_STATES, Section, Signature, mixture_entries, read_model, write_model
+from ..model_file import MAX_STATES, ModelFile, Section, Signature, mixture_entries
 from ..models import Gaussians, Mixture, SemiMarkov
 from ..models.arrays import Array, log
 from ..models.semi_markov import log_normal_hazards
@@ -105,12 +104,14 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class ContactModel:
+class ContactModel(ModelFile):
     """A hidden semi-Markov model over named states.
 
     Its experts' evidence adds up. Features are capped at `ceilings`, where given. `notes` are what
     training reported.
     """
+
+    kind = 'contact'
 
     signature: Signature
     states: tuple[str, ...]
@@ -135,9 +136,8 @@ class ContactModel:
         first, *rest = (expert.evidence(capped, self.signature.features) for expert in self.experts)
         return sum(rest, first)
 
-    def save(self, path: Path | str) -> None:
-        """Write the model as YAML."""
-        entries = {
+    def entries(self) -> dict[str, Any]:
+        return {
             'notes': self.notes,
             **self.signature.entries(),
             'states': self.states,
@@ -146,16 +146,9 @@ class ContactModel:
             'ceilings': self.ceilings,
             'experts': [expert.entries() for expert in self.experts],
         }
-        write_model(path, 'contact', entries)
-
-    @classmethod
-    def load(cls, path: Path | str) -> 'ContactModel':
-        """Read and check a file."""
-        return read_model(path, {'contact': cls.read})
 
     @classmethod
     def read(cls, file: Section) -> 'ContactModel':
-        """Build the model from a file's entries."""
         signature, states = Signature.read(file), file.texts('states', MAX_STATES)
         if UNKNOWN in states:
             raise InputError(f'no state may be called {UNKNOWN}')

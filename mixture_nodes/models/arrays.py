@@ -52,12 +52,12 @@ def log(values: Array) -> Array:
 
 def softmax(log_values: Array, axis: int = -1) -> Array:
     """Turn `log_values` into chances in place, and return the logarithm of their former sums."""
-    peak = log_values.max(axis=axis, keepdims=True)
+    peak = np.maximum.reduce(log_values, axis, keepdims=True)
     log_values -= peak
     # exp is many times slower where it underflows, and so are products of its results.
     np.maximum(log_values, -300.0, out=log_values)
     np.exp(log_values, out=log_values)
-    total = log_values.sum(axis=axis, keepdims=True)
+    total = np.add.reduce(log_values, axis, keepdims=True)
     log_values *= 1 / total
     return (np.log(total) + peak).squeeze(axis)
 

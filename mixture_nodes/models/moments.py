@@ -5,11 +5,13 @@ of those same products are the moments that the next estimate needs. Expanding a
 centre cancels digits, so a component that lies far from the others gets a centre of its own.
 """
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from .arrays import Array, as_rows
 from .gaussians import Gaussians, floored
 
@@ -43,19 +45,20 @@ class Moments:
     def __init__(self, gaussians: Gaussians, log_weights: Array) -> None:
         self.gaussians = gaussians
         means, whiteners = gaussians.means, gaussians.whiteners
-        shared = means.sum(axis=0) / len(means)
-        reach = np.abs(whiteners) @ np.abs(means - shared)[:, :, None]
+        shared = np.add.reduce(means) / len(means)
+        offsets = (shared - means)[:, :, None]
+        reach = np.abs(whiteners) @ np.abs(offsets)
         self.centres = shared
         self.groups: list[tuple[Array, Array | slice]] = [(shared, slice(None))]
         if reach.max() > FARTHEST:
             far = reach.max(axis=(1, 2)) > FARTHEST
             self.centres = np.where(far[:, None], means, shared)
+            offsets[far] = 0
             self.groups = [(shared, np.flatnonzero(~far))]
             self.groups += [(means[k], slice(k, k + 1)) for k in np.flatnonzero(far)]
 
         upper, multiplicity, _ = _pairs(gaussians.n_features)
-        shift = whiteners @ (self.centres - means)[:, :, None]
-        affine = np.concatenate([shift, whiteners], axis=2)
+        affine = np.concatenate([whiteners @ offsets, whiteners], axis=2)
         self.coefficients = (
             (affine.swapaxes(1, 2) @ affine).reshape(len(means), -1).take(upper, axis=1)
         )
@@ -125,6 +128,12 @@ class Moments:
             unvisited = self.unvisited
             means[unvisited] = old.means[unvisited]
             covariances[unvisited] = old.covariances[unvisited]
+        with suppress(InputError):
+            # The floor is seldom reached, and the factors that are needed anyway show it.
+            if not diagonal:
+                fitted = Gaussians.trusted(means, covariances, old.dof)
+                if np.square(fitted.whiteners).dot(floor).sum() < 1:
+                    return fitted
         return Gaussians.trusted(means, floored(covariances, floor, diagonal), old.dof)
 
 

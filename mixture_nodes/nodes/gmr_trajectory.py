@@ -11,7 +11,7 @@ from std_msgs.msg import Bool
 
 from ..action import Execute
 from ..errors import InputError
-from ..msg import Anomaly, ImpedanceTarget, InputStatus
+from ..msg import ImpedanceTarget, InputStatus
 from ..settings.config import Overrides
 from ..settings.parameters import TrajectorySettings
 from ..signals.pipeline import Needs
@@ -24,8 +24,9 @@ from ..trajectory.plan import make_plan, path_for_goal
 from . import convert
 from .base import MOTION_TOPIC, ReadingNode, status_message
 from .controllers import CONTROLLERS, Controller
-from .inbox import LATCHED, RELIABLE, SENSOR, Inbox
+from .inbox import LATCHED, RELIABLE
 from .intake import STALL_S
+from .monitor_link import MonitorLink
 from .path_display import PathDisplay
 
 SLOWEST_CLOCK_S = 0.25
@@ -55,9 +56,7 @@ class GmrTrajectoryNode(ReadingNode):
         self._active = self.create_publisher(Bool, MOTION_TOPIC, LATCHED)
         self._active.publish(Bool(data=False))
         self._display = PathDisplay(self)
-        self._anomalies = Inbox(self, Anomaly, self.settings.anomaly_topic, SENSOR)
-        self._monitor_at: float | None = None
-        self._monitor_says = ''
+        self._monitor = MonitorLink(self, self.settings)
         self._reading = np.full(len(COLUMNS), np.nan)
         self._motion: Motion | None = None
         self._goal: Any = None
@@ -83,6 +82,7 @@ class GmrTrajectoryNode(ReadingNode):
         return Job(model, Needs(wrench=settings.feed_forward, motion=True, frames=model.frames))
 
     def job_changed(self) -> None:
+        self._objection = 'the model has only just been loaded; try again'
         self._shown_in = self._frame
         self._display.show(self.job.model.path, self.settings, self._header())
 
@@ -122,45 +122,30 @@ class GmrTrajectoryNode(ReadingNode):
         self.due = due
         if (clock := self.get_clock().now().nanoseconds) != self._clock_at:
             self._clock_moved_at = now
-        for message in self._anomalies.take():
-            blind = (
-                message.status.code != Status.OK
-                and f'the monitor is blind: {message.status.reason}'
-            )
-            self._monitor_at, self._monitor_says = (
-                now,
-                f'anomaly: {message.reason}' if message.anomalous else blind or '',
-            )
-            if self._motion and self._monitor_says and self.settings.monitor != 'ignore':
-                self._motion.stop(self._monitor_says)
-        if self._motion and not self._motion.done:
+        self._objection = self._find_objection(now)
+        if self._motion:
             self._stream(self._motion, now, clock)
         self._clock_at, self._stepped_at = clock, now
         self._status.publish(status_message(*self.status))
         if self._frame != self._shown_in:
             self.job_changed()
 
-    def _objection(self, now: float) -> str:
+    def _find_objection(self, now: float) -> str:
         """Why the arm should not be moving."""
         lines = self.intake.pipeline.windows.timelines.values()
         patience = max(line.patience for line in lines) / 1e9
+        from_monitor = self._monitor.objection(now, patience)
         if self._closing:
             return 'the node is shutting down'
         if self.status[0] != Status.OK:
             return f"the tool's state is unknown: {self.status[1]}"
         if now - self._clock_moved_at > max(patience, SLOWEST_CLOCK_S) or not self._clock_at:
             return 'use_sim_time is set, and /clock stands still'
-        if self.settings.monitor == 'ignore' or (
-            self.settings.monitor == 'auto' and self._monitor_at is None
-        ):
-            return ''
-        if self._monitor_at is None or now - self._monitor_at > patience:
-            return f'the monitor on {self._anomalies.topic} is silent'
-        return self._monitor_says
+        return from_monitor
 
     def _stream(self, motion: Motion, now: float, clock: int) -> None:
-        if objection := self._objection(now):
-            motion.stop(objection)
+        if self._objection:
+            motion.stop(self._objection)
         dt = now - self._stepped_at if motion.stop_reason else (clock - self._clock_at) / 1e9
         if dt <= 0:
             return
@@ -184,7 +169,9 @@ class GmrTrajectoryNode(ReadingNode):
             }
             self._goal.publish_feedback(Execute.Feedback(**feedback))
         if motion.done:
-            self._finished.set_result(None)
+            self._goal = self._motion = None
+            self._active.publish(Bool(data=False))
+            self._finished.set_result(motion)
 
     def _consider(self, goal: Execute.Goal) -> GoalResponse:
         try:
@@ -200,8 +187,8 @@ class GmrTrajectoryNode(ReadingNode):
             raise InputError('a motion is running; cancel it first')
         if time.monotonic() - self._stepped_at > STALL_S:
             raise InputError('the node was held up, so its pose is old; try again')
-        if objection := self._objection(self._stepped_at):
-            raise InputError(objection)
+        if self._objection:
+            raise InputError(self._objection)
         end, frame = None, goal.end_pose.header.frame_id
         if goal.use_end_pose:
             if frame not in ('', self._frame):
@@ -225,14 +212,13 @@ class GmrTrajectoryNode(ReadingNode):
         self._active.publish(Bool(data=True))
 
     def _cancel(self, _: Any) -> CancelResponse:
-        if self._motion and not self._motion.done:
+        if self._motion:
             self._motion.stop('cancelled')
         return CancelResponse.ACCEPT
 
     async def _see_through(self, goal: Any) -> Execute.Result:
-        self._goal, motion = goal, self._motion
-        assert motion
-        await self._finished
+        self._goal = goal
+        motion = await self._finished
         if not motion.stop_reason:
             goal.succeed()
         elif goal.is_cancel_requested:
@@ -240,8 +226,6 @@ class GmrTrajectoryNode(ReadingNode):
         else:
             self.get_logger().warning(f'Holding: {motion.stop_reason}')
             goal.abort()
-        self._goal = self._motion = None
-        self._active.publish(Bool(data=False))
         message = motion.stop_reason or 'reached the end'
         return Execute.Result(
             success=not motion.stop_reason, message=message, phase=motion.target.phase

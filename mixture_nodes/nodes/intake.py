@@ -71,7 +71,8 @@ class Intake:
                     self.watchdog.heard(stream, now)
                 except InputError as error:
                     self.watchdog.heard(stream, now, str(error))
-        return pipeline.take(), self.watchdog.verdict(now)
+        batches = pipeline.take()
+        return batches, self.watchdog.verdict(now, bool(batches))
 
     def _start(self, needs: Needs) -> None:
         pipeline, topics = Pipeline(self._settings, needs), self._settings.topics

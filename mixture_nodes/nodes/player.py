@@ -22,7 +22,8 @@ from .runner import DISCOVERY_S, refuse_taken
 
 log = logging.getLogger(__name__)
 
-WAIT_FOR_LISTENERS_S = 8.0
+ANNOUNCEMENTS_S = 3.0  # A node that DDS misses at first announces itself again after this long.
+WAIT_FOR_LISTENERS_S = 6.0
 BATCH = 256
 
 
@@ -57,6 +58,7 @@ class Player(Node):
 
     def wait_for_listeners(self) -> None:
         """Wait for a subscriber, and then until no more are joining."""
+        time.sleep(ANNOUNCEMENTS_S - DISCOVERY_S)
         count, deadline = 0, time.monotonic() + WAIT_FOR_LISTENERS_S
         while time.monotonic() < deadline:
             time.sleep(DISCOVERY_S / 2)

@@ -41,7 +41,7 @@ def read_config(path: Path | str, node: str, full_name: str | None = None) -> di
     """The values that a file gives a kind of node, whose live name is `full_name`.
 
     A section for the node outranks one for all nodes. A bare name holds in any namespace, and
-    offline so does every name. Relative paths start at the file's folder.
+    offline so does every name. Relative paths start at the file's folder or, failing that, here.
     """
     name = (full_name or node).rsplit('/', 1)[-1]
     general: dict[str, Any] = {}
@@ -69,7 +69,8 @@ def read_config(path: Path | str, node: str, full_name: str | None = None) -> di
     merged = {**general, **own}
     for key, value in merged.items():
         if key in DECLARED and DECLARED[key].metadata['path'] and value and isinstance(value, str):
-            merged[key] = str(Path(path).parent / Path(value).expanduser())
+            beside = Path(path).parent / Path(value).expanduser()
+            merged[key] = value if Path(value).exists() and not beside.exists() else str(beside)
     return merged
 
 

@@ -8,7 +8,9 @@ Verdict = tuple[Status, str]
 
 NOTICE_SHARE = 0.7  # Of the timeout. Samples are seen up to a reading late, which takes the rest.
 SKEW_GRACE_S = 0.05
+CRAWL_S = 0.6  # Slower than this between readings is no slow playback.
 POLL_S = 0.0007
+FAST_NS = 2_500_000  # Samples this close together need no looking early.
 
 
 class Watchdog:
@@ -21,18 +23,20 @@ class Watchdog:
         self._objections: dict[str, str] = {}
         self._accepted = dict.fromkeys(pipeline.streams, 0)
         self._aligned_at = self._deadline = 0.0
+        self._closed_at = float('inf')
 
     def heard(self, stream: str, now: float, objection: str = '') -> None:
         """Note that messages came, and why the pipeline refused them if it did."""
         self._heard_at[stream], self._objections[stream] = now, objection
 
-    def verdict(self, now: float) -> Verdict | None:
-        """What is wrong, if anything. Call it after each round of `heard`."""
+    def verdict(self, now: float, closed: bool = False) -> Verdict | None:
+        """What is wrong, if anything. `closed` says that this round of samples gave readings."""
         pipeline, found = self.pipeline, []
         self._deadline = now + 1
         for stream, line in pipeline.windows.timelines.items():
-            if line.accepted != self._accepted[stream]:
-                self._accepted[stream], self.progressed_at[stream] = line.accepted, now
+            if line.accepted not in (0, self._accepted[stream]):
+                self.progressed_at[stream] = now
+            self._accepted[stream] = line.accepted
             patience = NOTICE_SHARE * line.patience / SECOND
             deadline = self.progressed_at.get(stream, -1e9) + patience
             self._deadline = min(self._deadline, deadline)
@@ -47,6 +51,10 @@ class Watchdog:
             topics = ' and '.join(self.topics[stream] for stream in pipeline.streams)
             cause = f'the stamps of {topics} are {skew / SECOND:.1f} s apart'
             found.append((Status.INVALID, f'{cause}; use one clock, or set stamps to arrival'))
+        if closed or found or self._closed_at > now:
+            self._closed_at = now
+        if now - self._closed_at > max(CRAWL_S, 3 / pipeline.settings.rate_hz):
+            found.append((Status.STALE, 'samples come, but their stamps hardly advance'))
         if found:
             pipeline.windows.drop_backlog(2 * SECOND)
         return max(found, key=lambda verdict: verdict[0], default=None)
@@ -72,18 +80,14 @@ class Watchdog:
     def until_next_reading(self, now: float, just_closed: bool) -> float:
         """Seconds until the sample that closes the next reading is due, or silence would be."""
         windows = self.pipeline.windows
-        lines = [line for line in windows.timelines.values() if line.last is not None]
-        period, wait = windows.period, 0.0
-        if windows.next_close is not None and lines:
-            for line in lines:
+        period, wait = windows.period, 0
+        for line in windows.timelines.values():
+            if windows.next_close and line.last and line.stretches[0].settled < windows.next_close:
                 step = line.sample_period
-                if len(lines) == 1 or line.stretches[0].settled < windows.next_close:
-                    due = -((line.last - windows.next_close) // step) * step  # type: ignore[operator]
-                    # A slow topic's phase is known only by sometimes looking too early.
-                    wait = max(
-                        wait,
-                        due - step // 8 * (step > 2_500_000)
-                        if just_closed
-                        else due - step * 7 // 8,
-                    )
+                due = -((line.last - windows.next_close) // step) * step
+                # A slow topic's phase is known only by sometimes looking too early.
+                early = step * 7 // 8 if not just_closed else step // 8 if step > FAST_NS else 0
+                wait = max(wait, due - early)
+        if not wait:  # Every topic is slow, or none has started.
+            wait = period // 4
         return min(max(wait / SECOND, POLL_S), period / SECOND, max(self._deadline - now, POLL_S))

@@ -55,7 +55,7 @@ class Arm:
         self._columns = tuple(
             f'{j}/{field}' for field in JOINT_FIELDS for j in self.kinematics.joints
         )
-        self._jacobian, self._error, self._turn = np.zeros((6, 6)), np.zeros(6), np.zeros(4)
+        self._jacobian, self._error = np.zeros((6, 6)), np.zeros(6)
         self.stamp = 10**9
         self.reset(settings)
 

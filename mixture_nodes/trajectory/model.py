@@ -2,12 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..model_file import Section, mixture_entries, read_frames, read_model, write_model
+from ..model_file import ModelFile, Section, mixture_entries, read_frames
 from ..models import Mixture, Regression
 from ..models.arrays import Array
 from ..signals.rotations import IDENTITY, continuous, norm, turned
@@ -59,12 +59,14 @@ class Band:
 
 
 @dataclass(frozen=True)
-class TrajectoryModel:
+class TrajectoryModel(ModelFile):
     """A mixture over phase, position and, where demonstrated, a turn away from `orientations`.
 
     `times`, `orientations` and `forces` are given at equal steps of phase. `pinned` is the spread
     that is left once the start and the end are known, as a share of the whole.
     """
+
+    kind = 'trajectory'
 
     frames: Frames
     mixture: Mixture
@@ -91,10 +93,9 @@ class TrajectoryModel:
         poses = np.hstack([means[:, :3], rotations])
         return LearnedPath(PHASES, self.times, poses, self.band(covariances), forces)
 
-    def save(self, path: Path | str) -> None:
-        """Write the model as YAML."""
+    def entries(self) -> dict[str, Any]:
         d = self.mixture.components.n_features
-        entries = {
+        return {
             'notes': self.notes,
             'features': ('phase', *POSE_NAMES)[:d],
             'units': UNITS[:d],
@@ -103,16 +104,9 @@ class TrajectoryModel:
             **mixture_entries(self.mixture),
             **{name: getattr(self, name) for name in ('times', 'orientations', 'forces', 'pinned')},
         }
-        write_model(path, 'trajectory', entries)
-
-    @classmethod
-    def load(cls, path: Path | str) -> 'TrajectoryModel':
-        """Read and check a file."""
-        return read_model(path, {'trajectory': cls.read})
 
     @classmethod
     def read(cls, file: Section) -> 'TrajectoryModel':
-        """Build the model from a file's entries."""
         n, times = len(PHASES), file.array('times', len(PHASES), low=0)
         if np.diff(times).min() <= 0 or times[-1] > 36_000:
             raise InputError('times must rise, to ten hours at most')

@@ -19,17 +19,12 @@ from ..trajectory.model import TrajectoryModel
 from .table_mixture import TableMixture
 
 Model = ContactModel | AnomalyModel | TrajectoryModel | TableMixture
-KINDS: dict[str, Any] = {
-    'contact': ContactModel,
-    'anomaly': AnomalyModel,
-    'trajectory': TrajectoryModel,
-    'mixture': TableMixture,
-}
+KINDS: list[Any] = [ContactModel, AnomalyModel, TrajectoryModel, TableMixture]
 
 
 def load_any(path: Path) -> Model:
     """Read a model of whichever kind."""
-    return read_model(path, {name: kind.read for name, kind in KINDS.items()})
+    return read_model(path, KINDS)
 
 
 def _groups(
@@ -97,8 +92,7 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 
 def as_text(model: Model, settings: TrajectorySettings) -> str:
     """What training reported, the input that the model expects, and a short table."""
-    kind = next(name for name, own in KINDS.items() if isinstance(model, own))
-    lines, frames = [f'Kind: {kind}', *model.notes], None
+    lines, frames = [f'Kind: {model.kind}', *model.notes], None
     header, rows = as_table(model, settings)
     if isinstance(model, TrajectoryModel):
         rows, frames = rows[::20], model.frames

@@ -11,12 +11,11 @@ from ..errors import InputError, nearest
 from ..model_file import (
     MAX_COMPONENTS,
     MAX_FEATURES,
+    ModelFile,
     Section,
     mixture_entries,
-    read_model,
-    write_model,
 )
-from ..models import Gaussians, Mixture, fit_mixture, select_mixture, variance_floor
+from ..models import Gaussians, Mixture, fit_mixture, variance_floor
 from ..models.arrays import Array
 from ..models.mixture import rows_needed
 from ..recordings.cells import as_numbers, read_cells
@@ -28,8 +27,10 @@ UNKNOWN_CHANCE = 1e-6  # A row this rare under every component belongs to none.
 
 
 @dataclass(frozen=True)
-class TableMixture:
+class TableMixture(ModelFile):
     """Components run from the commonest to the rarest."""
+
+    kind = 'mixture'
 
     features: tuple[str, ...]
     mixture: Mixture
@@ -45,19 +46,11 @@ class TableMixture:
         known = distances < chdtri(len(self.features), UNKNOWN_CHANCE)
         return np.where(known, chances.argmax(axis=1), -1), chances
 
-    def save(self, path: Path | str) -> None:
-        """Write the model as YAML."""
-        entries = {'notes': self.notes, 'features': self.features, **mixture_entries(self.mixture)}
-        write_model(path, 'mixture', entries)
-
-    @classmethod
-    def load(cls, path: Path | str) -> 'TableMixture':
-        """Read and check a file."""
-        return read_model(path, {'mixture': cls.read})
+    def entries(self) -> dict[str, Any]:
+        return {'notes': self.notes, 'features': self.features, **mixture_entries(self.mixture)}
 
     @classmethod
     def read(cls, file: Section) -> 'TableMixture':
-        """Build the model from a file's entries."""
         features = file.texts('features', MAX_FEATURES)
         return cls(features, file.mixture(len(features)), file.texts('notes', 100, distinct=False))
 
@@ -102,32 +95,30 @@ def train_table_mixture(
         raise InputError(f'--components must be from 1 to {MAX_COMPONENTS}')
     rows = np.concatenate([table_rows(cells, features, path) for cells, path in zip(tables, paths)])
     complete, rng = rows[np.isfinite(rows).all(axis=1)], np.random.default_rng(0)
-    # Readings that were rounded, as to whole grams, would each draw a needle of a component.
+    if not len(complete):
+        raise InputError(f'no row of {paths[0]} has a number in each of {", ".join(features)}')
+    # Values that were rounded, as to whole grams, would each draw a needle of a component.
     steps = [np.diff(np.unique(column)).min(initial=np.inf) for column in complete.T]
-    floor = (
-        np.maximum(variance_floor(complete, 1e-4), np.nan_to_num(steps, posinf=0) ** 2 / 4)
-        if len(complete)
-        else None
-    )
-    how = 'as asked'
-    if n_components is None:
-        most = int(np.clip(len(complete) // (2 * rows_needed(1, len(features))), 1, MOST_TRIED))
-        sample = complete[rng.permutation(len(complete))[:ROWS_TO_CHOOSE_ON]]
-        counts = (k for k in range(1, most + 1) if not progress(k / (most + 1)))  # type: ignore[func-returns-value]
-        n_components, how = (
-            select_mixture(sample, counts, rng, floor=floor)[0].mixture.components.n,
-            'chosen by BIC',
-        )
-    fit = fit_mixture(rows, n_components, rng, floor=floor)
+    floor = np.maximum(variance_floor(complete, 1e-4), np.nan_to_num(steps, posinf=0) ** 2 / 4)
+    k = n_components or _by_bic(complete, floor, rng, progress)
+    fit = fit_mixture(rows, k, rng, floor=floor)
+    how = 'as asked' if n_components else 'chosen by BIC'
+    notes = [f'Fitted {k} components, {how}, to {fit.n_rows} rows of {", ".join(features)}.']
+    if fit.ignored_rows:
+        notes.append(f'{fit.ignored_rows} rows were incomplete or wild, and left out.')
+    if not fit.converged:
+        notes.append('EM reached its iteration limit without converging.')
     order, parts = np.argsort(-fit.mixture.weights, kind='stable'), fit.mixture.components
-    notes = [
-        f'Fitted {n_components} components, {how}, to {fit.n_rows} rows of {", ".join(features)}.'
-    ]
-    notes += [f'{fit.ignored_rows} rows were incomplete or wild, and left out.'] * bool(
-        fit.ignored_rows
-    )
-    notes += ['EM reached its iteration limit without converging.'] * (not fit.converged)
-    mixture = Mixture(
-        fit.mixture.weights[order], Gaussians(parts.means[order], parts.covariances[order])
-    )
-    return TableMixture(features, mixture, tuple(notes))
+    parts = Gaussians(parts.means[order], parts.covariances[order])
+    return TableMixture(features, Mixture(fit.mixture.weights[order], parts), tuple(notes))
+
+
+def _by_bic(rows: Array, floor: Array, rng: np.random.Generator, progress: Progress) -> int:
+    most = int(np.clip(len(rows) // (2 * rows_needed(1, rows.shape[1])), 1, MOST_TRIED))
+    sample, costs = rows[rng.permutation(len(rows))[:ROWS_TO_CHOOSE_ON]], []
+    for k in range(1, most + 1):
+        costs.append(fit_mixture(sample, k, rng, floor=floor).bic)
+        progress(k / (most + 1))
+        if k - np.argmin(costs) > 3:  # Three more components have not helped.
+            break
+    return int(np.argmin(costs)) + 1

@@ -75,6 +75,10 @@ def shift(seconds):
     return change
 
 
+def crawl(message):
+    message.header.stamp = convert.time(convert.stamp_of(message) // 10**6)
+
+
 def assert_told_and_held(rig, handle, code, reason):
     def told():
         statuses = [(getattr(m, 'status', m) for m in log) for log in rig.logs]
@@ -120,6 +124,7 @@ FAULTS = {
         INVALID,
         'do not advance',
     ),
+    'crawling stamps': (on('all', crawl), STALE, 'hardly advance'),
     'an hour ahead': (on('wrench', shift(3600)), INVALID, 'apart'),
     'another clock': (on('joint_states', shift(-1.7e9)), INVALID, 'apart'),
     'a second behind': (on('joint_states', shift(-1)), INVALID, 'apart'),

@@ -32,7 +32,8 @@ def launched(cell, name, **arguments):
     words = [
         f'{key}:={value}' for key, value in {'namespace': cell.get_namespace(), **arguments}.items()
     ]
-    command = ['ros2', 'launch', '--noninteractive', 'mixture_nodes', f'{name}.launch.py', *words]
+    file = ['mixture_nodes', f'{name}.launch.py'] if isinstance(name, str) else [name]
+    command = ['ros2', 'launch', '--noninteractive', *file, *words]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
@@ -66,6 +67,19 @@ def test_each_node_alone(node, kind, topic, cell):
     ):
         settled(cell, log)
     assert 'process has finished cleanly' in process.log
+
+
+def test_a_users_own_launch_file_sets_parameters(cell, tmp_path):
+    parameters = {'urdf': str(URDF), 'wrench_bias': [9.0, 0.0, 0.0, 0.0, 0.0, 0.0], 'rate_hz': 50}
+    (tmp_path / 'own.launch.py').write_text(
+        'from launch import LaunchDescription\nfrom launch_ros.actions import Node\n'
+        'def generate_launch_description():\n'
+        "    return LaunchDescription([Node(package='mixture_nodes', executable='contact_tracker', "
+        f'namespace={cell.get_namespace()!r}, parameters=[{parameters}])])'
+    )
+    with Driver(cell.get_namespace()), launched(cell, tmp_path / 'own.launch.py'):
+        settled(cell, cell.states)
+        assert cell.states[-1].state == 'contact'
 
 
 def test_a_preset_and_a_bad_configuration(cell, tmp_path):
