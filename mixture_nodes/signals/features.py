@@ -1,6 +1,7 @@
 """The numbers that a model sees, each computed from the present reading and earlier ones."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .rotations import norm
 from .samples import BASE_FORCE, COLUMNS, ORIENTATION, POSITION, TWIST, WRENCH, Frames, Readings
 
 LOOK_BACK_S = 0.2
+BLOCK_READINGS = 4096
 SUFFIXES = ('_trend', '_mean')
 
 
@@ -107,6 +109,12 @@ class Features:
             self._locate(readings.columns)
         if readings.restarted:
             self.reset()
+        if len(readings) > BLOCK_READINGS:  # Looking back takes a copy for each step back.
+            firsts, rest = (
+                range(0, len(readings), BLOCK_READINGS),
+                replace(readings, restarted=False),
+            )
+            return np.concatenate([self(rest[first : first + BLOCK_READINGS]) for first in firsts])
         result = readings.values.take(self._plain, axis=1)
         for place, sources, derive in self._derived:
             result[:, place] = derive(readings.values.take(sources, axis=1))
