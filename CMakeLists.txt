@@ -34,7 +34,7 @@ if(BUILD_TESTING)
   # Not from the source folder, whose package would hide the installed one and its messages.
   ament_add_pytest_test(pytest test
     WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
-    ENV "PYTEST_ADDOPTS=-m 'not extras and not browser' --ignore-glob=*/test_simulation.py"
+    ENV "PYTEST_ADDOPTS=-m 'not extras and not browser' --ignore=${CMAKE_CURRENT_SOURCE_DIR}/test/live/test_simulation.py"
     TIMEOUT 1800)
 endif()
 

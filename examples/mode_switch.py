@@ -1,9 +1,11 @@
 """A controller that changes mode with the contact state, and stops when that is not known."""
 
 import time
+from contextlib import suppress
 
 import rclpy
 from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -36,4 +38,5 @@ class ModeSwitch(Node):
 
 if __name__ == '__main__':
     rclpy.init()
-    rclpy.spin(ModeSwitch())
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(ModeSwitch())

@@ -54,5 +54,7 @@ def trained(tmp_path_factory):
 def ros():
     from mixture_nodes.nodes import runner
 
+    # What a suspended or killed process leaves in a domain can stall Fast DDS for others there.
+    runner.isolate()
     with runner.ros():
         yield

@@ -136,7 +136,7 @@ def test_a_tare_happens_only_on_request_and_reaches_the_monitor(client):
             assert fine[-1].data and states[-1].state == 'approaching'
         client.wait(lambda: modes[-1].data == 'stop', 'the example to stop')
     finally:
-        example.kill()
+        example.send_signal(signal.SIGINT)
         example.wait()
 
 
