@@ -226,3 +226,18 @@ def test_silence_is_noticed_in_time_and_not_before(rate, allowed_s):
         before, now = now, now + watchdog.until_next_reading(now, closed)
     assert verdict == (Status.STALE, '/wrench has gone silent')
     assert 0 < before - arrivals[-1] < allowed_s
+
+
+@pytest.mark.parametrize(('offset_s', 'refused'), [(0, False), (3, True)])
+def test_fast_playback_is_not_taken_for_two_clocks(offset_s, refused):
+    pipeline = Pipeline(Inputs(pose_topic='pose'), Needs(wrench=True, motion=True))
+    watchdog, verdicts = Watchdog(pipeline, {'wrench': '/wrench', 'pose': '/pose'}), []
+    wrenches, poses = stream(WRENCH, 100, 10), stream(POSITION, 100, 10)
+    poses = replace(poses, stamps=poses.stamps + offset_s * 10**9)
+    # Each round takes 60 ms, and the poses are taken 0.8 s of stamps after the wrenches.
+    for turn in range(8):
+        pipeline.add('wrench', wrenches[100 * turn : 100 * turn + 100])
+        pipeline.add('pose', poses[100 * turn + 80 * bool(turn) : 100 * turn + 180])
+        verdicts.append(watchdog.verdict(0.06 * turn, bool(pipeline.take())))
+    reasons = [verdict[1] for verdict in verdicts if verdict]
+    assert bool(reasons) == refused and all('apart' in reason for reason in reasons)

@@ -24,6 +24,7 @@ class Watchdog:
         self._accepted = dict.fromkeys(pipeline.streams, 0)
         self._aligned_at = self._deadline = 0.0
         self._closed_at = float('inf')
+        self._ahead = 0
 
     def heard(self, stream: str, now: float, objection: str = '') -> None:
         """Note that messages came, and why the pipeline refused them if it did."""
@@ -44,10 +45,13 @@ class Watchdog:
                 found.append(
                     self._explain(stream, now - self._heard_at.get(stream, -1e9) < patience / 2)
                 )
-        skew = pipeline.windows.skew()
+        behind, ahead = pipeline.windows.newest()
+        # Queues are emptied in turn, so in fast playback the last is well ahead of the first. A
+        # topic on the same clock has at least caught up with where the others were a round ago.
+        skew, lag, self._ahead = ahead - behind, self._ahead - behind, ahead
         if skew <= MOST_SKEW or found:
             self._aligned_at = now
-        elif now - self._aligned_at > SKEW_GRACE_S:
+        elif now - self._aligned_at > SKEW_GRACE_S and lag > MOST_SKEW:
             topics = ' and '.join(self.topics[stream] for stream in pipeline.streams)
             cause = f'the stamps of {topics} are {skew / SECOND:.1f} s apart'
             found.append((Status.INVALID, f'{cause}; use one clock, or set stamps to arrival'))

@@ -76,10 +76,10 @@ class Windows:
                     line.stretches.popleft()
             self.next_close, self._restarted = None, True
 
-    def skew(self) -> int:
-        """How far apart the topics' newest stamps are."""
+    def newest(self) -> tuple[int, int]:
+        """The newest stamp of the topic that is furthest behind, and of that furthest ahead."""
         stamps = [line.last for line in self.timelines.values() if line.last is not None]
-        return max(stamps, default=0) - min(stamps, default=0)
+        return min(stamps, default=0), max(stamps, default=0)
 
     def drop_backlog(self, longest: int) -> None:
         """Give up on samples that have waited that long, in stamp time, for another topic."""
