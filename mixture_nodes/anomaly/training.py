@@ -48,7 +48,9 @@ def train_anomaly(
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < max(LEAST_SECONDS * settings.rate_hz, 4 * len(names)):
         raise InputError(f'training needs over {LEAST_SECONDS:g} s of usable readings; record more')
-    task = _Task(names, rows, features)
+    # However alike the runs were, tomorrow's sensor will have drifted a little.
+    noise = [settings.force_noise_n * NOISE_LEVERS.get(unit_of(name), 0) for name in names]
+    task = _Task(names, rows, features, noise)
     progress(0.4)
 
     folds, across = _folds([len(own) for own in features], settings.rate_hz)
@@ -66,10 +68,7 @@ def train_anomaly(
                 np.add.at(counts, cells, 1)
         progress(0.4 + 0.6 * (fold + 1) / N_FOLDS)
 
-    # However alike the runs were, tomorrow's sensor will have drifted a little.
-    noise = [settings.force_noise_n * NOISE_LEVERS.get(unit_of(name), 0) for name in names]
-    widths = np.maximum(np.sqrt(task.floor), noise)
-    slack = np.concatenate([*np.outer(SLACK[:3], widths), SLACK[3:]])
+    slack = np.concatenate([*np.outer(SLACK[:3], np.sqrt(task.floor)), SLACK[3:]])
     deviations = np.sqrt(squares / np.maximum(counts, 1) + (slack / 4) ** 2)
     worst = np.maximum(worst, SHARED_WORST * worst.max(axis=0)) + slack
     worst *= np.r_[
@@ -102,7 +101,9 @@ def train_anomaly(
 class _Task:
     """The regimes of all runs. Folds refit them under the same numbers, so limits carry over."""
 
-    def __init__(self, names: tuple[str, ...], rows: Array, runs: list[Array]) -> None:
+    def __init__(
+        self, names: tuple[str, ...], rows: Array, runs: list[Array], noise: list[float]
+    ) -> None:
         self.names = names
         low, high = np.quantile(rows, [0.01, 0.99], axis=0)
         # Features in one unit share a range: a quiet axis is no more precise than a busy one.
@@ -114,7 +115,9 @@ class _Task:
         self.is_speed = np.isin(units, SPEEDS)
         reach = np.where(self.is_speed, 0.1 * self.ranges, 1e20)
         self.bounds = np.array([low - reach, high + reach])
-        self.floor = (self.ranges * [WIDTHS.get(unit, USUAL_WIDTH) for unit in units]) ** 2
+        # Narrower than the noise, regimes would tell runs apart instead of steps of the task.
+        widths = self.ranges * [WIDTHS.get(unit, USUAL_WIDTH) for unit in units]
+        self.floor = np.maximum(widths, noise) ** 2
         runs = [np.clip(own, *self.bounds) for own in runs]
 
         k = self.n_regimes = int(

@@ -58,17 +58,27 @@ def test_the_arm_has_a_ur5es_dimensions(data):
     )
 
 
-@pytest.mark.parametrize('fault', ['', *FAULTS])
-def test_each_fault_is_flagged_and_a_normal_run_is_not(fault, tmp_path):
-    episode, _ = wipe(Arm(varied_settings(77)), fault=fault)
-    episode.write(tmp_path / 'run')
+def flagged_stamps(episode, folder):
+    episode.write(folder / 'run')
     monitor = AnomalyMonitor(
         replace(SHIPPED.settings(AnomalySettings), model=str(MODELS / 'anomaly.yaml'))
     )
-    readings = readings_of(tmp_path / 'run', monitor.settings, monitor.needs)
-    flagged = readings.stamps[np.array(monitor.step(readings).anomalous) | ~readings.ok]
-    assert bool(len(flagged)) == bool(fault)
-    assert not fault or 0 < flagged[0] - episode.fault_at <= (1e8 if fault == 'bump' else 6e9)
+    readings = readings_of(folder / 'run', monitor.settings, monitor.needs)
+    return readings.stamps[np.array(monitor.step(readings).anomalous) | ~readings.ok]
+
+
+@pytest.mark.parametrize('fault', FAULTS)
+def test_each_fault_is_flagged(fault, tmp_path):
+    episode, _ = wipe(Arm(varied_settings(77)), fault=fault)
+    first = flagged_stamps(episode, tmp_path)[0]
+    assert 0 < first - episode.fault_at <= (1e8 if fault == 'bump' else 6e9)
+
+
+@pytest.mark.parametrize('friction', [0.3, 0.5])
+@pytest.mark.parametrize('height', [-0.002, 0.002])
+def test_the_extremes_of_normal_raise_no_alarm(height, friction, tmp_path):
+    episode, _ = wipe(Arm(SimSettings(table_offset_m=height, friction=friction)))
+    assert not len(flagged_stamps(episode, tmp_path))
 
 
 def test_a_high_table_is_wiped_with_half_the_force_of_a_stiff_arm():
