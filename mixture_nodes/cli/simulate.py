@@ -1,6 +1,10 @@
 """mixture simulate"""
 
+import os
+import signal
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -34,22 +38,40 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from ..sim import teacher
-    from ..sim.episodes import Arm, Episode, TrajectoryModel, rehearsal, varied_settings
+    from ..sim.episodes import TrajectoryModel
 
     if not (0 < arguments.count <= 1000 and 0 <= arguments.seed <= 10**6):
         raise InputError('--count must be from 1 to 1000, and --seed from 0 to a million')
-    lesson = teacher.tilt if arguments.tilt else teacher.wipe
-    scripts, table_m = [lambda episode: lesson(episode.arm)], 0.0003
+    learned = None
     if arguments.trajectory:
         settings = options.settings_for(arguments, 'trajectory')
-        scripts, table_m = [rehearsal(TrajectoryModel.load(settings.model), settings)] * 2, 0.002
+        learned = TrajectoryModel.load(settings.model), settings
+    seeds = range(arguments.seed, arguments.seed + arguments.count)
     with options.output(arguments) as folder, options.progress('Simulating') as progress:
         folder.mkdir()
-        for index in range(arguments.count):
-            episode = Episode(Arm(varied_settings(arguments.seed + index, table_m)))
-            for script in scripts:
-                episode.play(script)
-            episode.write(folder / f'{arguments.seed + index:03d}', not arguments.unlabelled)
-            progress((index + 1) / arguments.count)
+        pool = ProcessPoolExecutor(min(len(seeds), os.cpu_count() or 1, 8), initializer=_be_quiet)
+        try:
+            work = partial(_write_bag, folder, learned, arguments.tilt, not arguments.unlabelled)
+            for done, _ in enumerate(pool.map(work, seeds), 1):
+                progress(done / len(seeds))
+        finally:
+            pool.shutdown(cancel_futures=True)
     print(f'Wrote {arguments.count} bags in {arguments.output}.')
+
+
+def _be_quiet() -> None:
+    """Leave it to the parent to answer a signal."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _write_bag(folder: Path, learned: tuple | None, tilt: bool, labelled: bool, seed: int) -> None:
+    from ..sim import teacher
+    from ..sim.episodes import Arm, Episode, rehearsal, varied_settings
+
+    episode = Episode(Arm(varied_settings(seed, 0.002 if learned else 0.0003)))
+    if learned:
+        episode.play(rehearsal(*learned)).play(rehearsal(*learned))
+    else:
+        episode.play(lambda _: (teacher.tilt if tilt else teacher.wipe)(episode.arm))
+    episode.write(folder / f'{seed:03d}', labelled)
