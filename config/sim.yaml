@@ -6,6 +6,11 @@
     payload_com_m: [0.0, 0.0, -0.06]
     wrench_bias: [0.6, -0.4, 0.9, 0.02, -0.03, 0.01]
 
+anomaly_monitor:
+  ros__parameters:
+    # The arm is so soft that a high table adds only a few newtons, too few for the default budget.
+    false_alarms_per_hour: 0.5
+
 gmr_trajectory:
   ros__parameters:
     min_stiffness: [300.0, 20.0]
