@@ -148,7 +148,6 @@ def faults(cell: Cell, count: int) -> None:
                     else flagged[0]
                 )
                 delays.append((convert.stamp_of(first) - run.fault_at) / 1e6)
-
                 stops.append((convert.stamp_of(still[0]) - convert.stamp_of(first)) / 1e6)
         spans = [
             f'{np.median(own):.0f}, {max(own):.0f} ms' if own else '' for own in (delays, stops)
@@ -156,7 +155,7 @@ def faults(cell: Cell, count: int) -> None:
         row(
             fault.replace('_', ' '),
             f'{len(delays)} of {count}',
-            'at touchdown' if 'table' in fault else spans[0],
+            '' if 'table' in fault else spans[0],
             spans[1],
         )
 
