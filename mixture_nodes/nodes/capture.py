@@ -17,7 +17,7 @@ from ..workbench.preflight import Finding
 from .convert import STREAM_TYPES
 from .inbox import LATCHED, SENSOR, Inbox
 from .intake import decoded
-from .runner import DISCOVERY_S
+from .runner import ANNOUNCEMENTS_S, DISCOVERY_S
 
 
 class Capture(Recording):
@@ -33,12 +33,14 @@ class Capture(Recording):
         self._description = Inbox(node, String, settings.robot_description_topic, LATCHED)
         self.topics = {stream: inbox.topic for stream, inbox in inboxes.items()}
         self._block: Block = []
-        end = time.monotonic() + DISCOVERY_S + seconds
+        end = time.monotonic() + ANNOUNCEMENTS_S + DISCOVERY_S + seconds
         while time.monotonic() < end:
             time.sleep(0.1)
             for stream, inbox in inboxes.items():
                 parts = decoded(Decoder(stream), inbox.take_with_info(), settings)
                 self._block += [(stream, part) for part in parts]
+            if {stream for stream, _ in self._block} == set(inboxes):
+                end = min(end, time.monotonic() + DISCOVERY_S + seconds)
         self.streams = list(dict.fromkeys(stream for stream, _ in self._block))
         self.urdf = ''.join(message.data for message in self._description.take()[-1:])
 

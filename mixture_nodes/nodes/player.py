@@ -18,11 +18,10 @@ from ..signals.timeline import LONGEST_GAP
 from ..signals.wire import encode
 from . import convert
 from .inbox import LATCHED, QUEUE
-from .runner import DISCOVERY_S, refuse_taken
+from .runner import ANNOUNCEMENTS_S, DISCOVERY_S, refuse_taken
 
 log = logging.getLogger(__name__)
 
-ANNOUNCEMENTS_S = 3.0  # A node that DDS misses at first announces itself again after this long.
 WAIT_FOR_LISTENERS_S = 6.0
 BATCH = 256
 

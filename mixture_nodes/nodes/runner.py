@@ -28,6 +28,7 @@ from ..settings.config import Overrides, make_settings
 from ..settings.parameters import NODES
 
 DISCOVERY_S = 1.0
+ANNOUNCEMENTS_S = 3.0  # A node that DDS misses at first announces itself again after this long.
 WIND_DOWN_S = 4.0
 
 
