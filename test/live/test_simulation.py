@@ -28,6 +28,12 @@ SHIPPED = Overrides(['--params-file', str(CONFIG)])
 PATH = TrajectoryModel.load(MODELS / 'trajectory.yaml')
 
 
+def in_a_process(*words):
+    """For `simulate`, which forks, and so must not share a process with DDS."""
+    with started(*words) as process:
+        assert process.wait(120) == 0
+
+
 def wipe(arm, settings=None, fault=''):
     """One closed-loop run, with no ROS. Returns it, and the table's greatest force."""
     forces = []
@@ -92,7 +98,7 @@ def test_a_high_table_is_wiped_with_half_the_force_of_a_stiff_arm():
 
 
 def test_the_payload_is_found_and_check_misses_it_no_more(mixture, tmp_path):
-    mixture('simulate', '--tilt', '--count', 1, '-o', tmp_path / 'tilt')
+    in_a_process('simulate', '--tilt', '--count', 1, '-o', tmp_path / 'tilt')
     bag, config = tmp_path / 'tilt/000', tmp_path / 'payload.yaml'
     assert 'a payload of 0.40 kg' in mixture('check', bag, status=3)
     mixture('payload', bag, '-o', config)
@@ -109,9 +115,9 @@ def test_the_payload_is_found_and_check_misses_it_no_more(mixture, tmp_path):
 
 
 def test_unlabelled_bags_train_nearly_as_well_and_steps_cut_from_them(mixture, tmp_path):
-    mixture('simulate', '-o', tmp_path / 'labelled')
-    mixture('simulate', '--unlabelled', '-o', tmp_path / 'bare')
-    mixture('simulate', '--seed', 50, '--count', 3, '-o', tmp_path / 'new')
+    in_a_process('simulate', '-o', tmp_path / 'labelled')
+    in_a_process('simulate', '--unlabelled', '-o', tmp_path / 'bare')
+    in_a_process('simulate', '--seed', 50, '--count', 3, '-o', tmp_path / 'new')
     errors = []
     for name in 'labelled', 'bare':
         mixture('train', 'contact', tmp_path / name, '--config', CONFIG, '-o', tmp_path / 'm.yaml')
@@ -187,7 +193,8 @@ def test_the_tutorial(ros, mixture, tmp_path, monkeypatch):
     *offline, launch, check = (words for block in steps for words in block)
     assert len(offline) + 2 <= 8
     (tmp_path / 'robot.yaml').write_text(re.findall(r'```yaml\n(.*?)```', text, re.DOTALL)[0])
-    for words in setup + offline:
+    in_a_process(*setup[0])
+    for words in offline:
         mixture(*words)
     space = '--ros-args', '-r', f'__ns:={new_namespace()}'
     with started(*arm[0], *space), started(*launch, *space):
