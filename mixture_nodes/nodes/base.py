@@ -69,6 +69,7 @@ class ReadingNode(TickingNode):
         """The wrench has just jumped, through no event of the task."""
 
     def tick(self, now: float) -> None:
+        worked_before = time.thread_time()
         batches, verdict = self.intake.take(now, now - (self._ticked_at or now))
         for readings in batches:
             first = len(readings) if verdict else 0
@@ -87,8 +88,9 @@ class ReadingNode(TickingNode):
             self.due = max(self.due + self.period, now + self.period / 2)
         else:
             self.due = now + self.intake.watchdog.until_next_reading(now, bool(batches))
-        self._ticked_at = time.monotonic()
-        self._diagnostics.update(now, self.status, sum(map(len, batches)), self._ticked_at - now)
+        # Only work is excused, so that a suspension in the middle of a tick counts as a stall too.
+        self._ticked_at = now + time.thread_time() - worked_before
+        self._diagnostics.update(now, self.status, sum(map(len, batches)), time.monotonic() - now)
 
     def tare(self) -> str:
         """Take the present wrench as zero, here and in the other nodes."""

@@ -163,10 +163,9 @@ def test_a_suspended_node_drops_what_queued_up(rig):
     rig.process.send_signal(signal.SIGCONT)
     assert_told_and_held(rig, handle, STALE, 'held up')
     settled(rig.client, *rig.logs)
-    assert (
-        min(convert.stamp_of(m) for m in rig.states if m.status.code == InputStatus.OK)
-        > resumed - 2e8
-    )
+    # An answer that was being worked on when the signal came still goes out.
+    answered = [convert.stamp_of(m) for m in rig.states if m.status.code == InputStatus.OK]
+    assert answered and not any(resumed - 1.8e9 < stamp < resumed - 2e8 for stamp in answered)
 
 
 @pytest.mark.parametrize('seconds', [-20, 20])
