@@ -66,15 +66,19 @@ def controlled(controller, name, parameters=(), **values):
         client.destroy_node()
 
 
-def move_a_little(client, while_moving=lambda: None):
+def move_a_little(client, stiffness=None):
+    """`stiffness` reads the controller's parameters, which must catch up with the targets."""
     client.pause(0.3)
     handle = creep(client)
     client.pause(0.8)
-    seen = while_moving(), client.targets[-1]
+    if stiffness:
+        client.wait(
+            lambda: np.allclose(stiffness(), in_tool_axes(client.targets[-1]), rtol=0.01),
+            'the stiffness of the motion',
+        )
     handle.cancel_goal_async()
     assert client.finish(handle).message == 'cancelled'
     client.pause(0.2)
-    return seen
 
 
 def assert_poses_follow(poses, client):
@@ -124,9 +128,8 @@ def test_fzi(ros):
         def stiffness():
             return [parameter.value for parameter in client.controller.get_parameters(keys)]
 
-        moving, target = move_a_little(client, stiffness)
-        np.testing.assert_allclose(moving, in_tool_axes(target), rtol=0.01)
-        np.testing.assert_allclose(stiffness(), [950] * 3 + [10] * 3)
+        move_a_little(client, stiffness)
+        client.wait(lambda: np.allclose(stiffness(), [950] * 3 + [10] * 3), 'a soft stiffness')
     assert_poses_follow(poses, client)
 
 
@@ -152,8 +155,7 @@ def test_admittance(ros):
         points = client.listen(
             JointTrajectoryPoint, f'{name}/joint_references', qos_profile_system_default
         )
-        moving, target = move_a_little(client, lambda: client.controller.get_parameter(key).value)
-    np.testing.assert_allclose(moving, in_tool_axes(target), rtol=0.01)
+        move_a_little(client, lambda: client.controller.get_parameter(key).value)
     assert_reaches(points[-1].positions[::-1], client.targets[-1])
 
 

@@ -152,7 +152,8 @@ def test_the_simulator_will_not_talk_over_a_driver(ros):
 
 def test_two_arms_run_side_by_side(ros):
     spaces, words = (new_namespace(), new_namespace()), node_words(MODELS, CONFIG)[1:]
-    patient = {'timeout_s': 0.45, 'use_sim_time': False}
+    # Two cells can overload a machine, and an arm that jerks for that is rightly an anomaly.
+    patient = {'timeout_s': 0.45, 'use_sim_time': False, 'false_alarms_per_hour': 0.0001}
     with (
         running(spaces[0], 'sim_arm'),
         running(spaces[1], 'sim_arm'),
