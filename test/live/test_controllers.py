@@ -129,7 +129,8 @@ def test_fzi(ros):
             return [parameter.value for parameter in client.controller.get_parameters(keys)]
 
         move_a_little(client, stiffness)
-        client.wait(lambda: np.allclose(stiffness(), [950] * 3 + [10] * 3), 'a soft stiffness')
+        soft = [950] * 3 + [10] * 3
+        client.wait(lambda: np.allclose(stiffness(), soft, rtol=1e-7, atol=0), 'a soft stiffness')
     assert_poses_follow(poses, client)
 
 
